@@ -1,0 +1,38 @@
+"""Time leastwise beside its strongest peers: ``python -m benches [SUITE[.CASE]]...``.
+
+A suite is a module of this package, and a case is one of its ``bench_*`` functions.
+"""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+# Before NumPy loads: every library gets one thread, and OpenBLAS its best kernel.
+for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
+    os.environ[f"{library}_NUM_THREADS"] = "1"
+for handicap in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(handicap, None)
+
+
+def main(wanted):
+    from benches import harness
+
+    modules = pkgutil.iter_modules([str(Path(__file__).parent)])
+    suites = [module.name for module in modules if module.name not in ("__main__", "harness")]
+    for request in wanted or suites:
+        suite, _, prefix = request.partition(".")
+        if suite not in suites:
+            sys.exit(f"no suite {suite!r}: choose from {', '.join(suites)}")
+        harness.print_heading(suite)
+        for name, case in vars(import_module(f"benches.{suite}")).items():
+            if name.startswith(f"bench_{prefix}"):
+                try:
+                    case()
+                except (harness.Unavailable, ModuleNotFoundError) as reason:
+                    harness.report(name, f"skipped: {reason}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

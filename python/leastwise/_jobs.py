@@ -1,0 +1,53 @@
+"""Long lists of independent jobs, on this machine's threads or on any executor."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from leastwise._core import get_num_threads
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# An executor does not tell its size, so keep enough in flight for a large cluster.
+_CLUSTER_BACKLOG = 512
+
+
+def map_in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], executor: Executor | None = None
+) -> Iterator[Result]:
+    """Yield ``work(item)`` in order, with a bounded number of jobs in flight.
+
+    Without an executor the jobs run on threads, so `work` should release the interpreter lock.
+    """
+    if executor is not None:
+        yield from _submit_ahead(work, items, executor, _CLUSTER_BACKLOG)
+    elif (threads := get_num_threads()) == 1:
+        yield from map(work, items)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            yield from _submit_ahead(work, items, pool, 4 * threads)
+
+
+def _submit_ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], executor: Executor, backlog: int
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(executor.submit(work, item))
+            while pending and (len(pending) >= backlog or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def with_progress(items: Iterable[Item], *, total: int, unit: str) -> Iterable[Item]:
+    """Show a bar on a terminal's standard error once the work has taken half a second."""
+    from tqdm import tqdm
+
+    return tqdm(items, total=total, unit=unit, disable=None, delay=0.5, leave=False)

@@ -1,0 +1,43 @@
+"""The ``leastwise`` command. Each subcommand is a module that loads when it is called."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from leastwise import __version__
+from leastwise.cli.output import Failure
+
+_COMMANDS = ("demo", "fit", "measure", "bearing", "unmix")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            ctx.exit(Failure.exit_code)
+        except (ValueError, OSError) as error:
+            raise Failure(str(error)) from error
+        except KeyboardInterrupt:
+            # Click would exit with 1, which here means that a part is out of tolerance.
+            raise Failure("interrupted") from None
+
+
+@click.group(cls=_Commands)
+@click.version_option(__version__, prog_name="leastwise")
+def main() -> None:
+    """Least squares done wisely.
+
+    Exits with 0 on success, 1 where a part is out of tolerance, and 2 where something could not be
+    read or measured.
+    """

@@ -1,0 +1,69 @@
+"""What commands print and write: a table for people, JSON for programs, CSV and pictures."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from leastwise.io.results import Row, csv_rows
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Failure(click.ClickException):
+    """Something could not be read or measured."""
+
+    exit_code = 2
+
+
+def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
+    """Refuse to write a result over a file that the command reads."""
+    existing = [path for path in outputs if path is not None and path.exists()]
+    for source in inputs if existing else ():
+        if source.exists() and any(map(source.samefile, existing)):
+            raise Failure(f"{source} is an input, and would be overwritten")
+
+
+def print_table(rows: Sequence[Row]) -> None:
+    """Print rows of scalars in aligned columns, numbers to the right."""
+    columns = []
+    for name in _column_names(rows):
+        values = [row.get(name) for row in rows]
+        cells = [_readable(name), *map(_readable, values)]
+        align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    click.echo("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
+
+
+def write_csv(path: Path, rows: Sequence[Row]) -> None:
+    """Write rows of scalars."""
+    with csv_rows(path, _column_names(rows)) as write:
+        for row in rows:
+            write(row)
+
+
+@contextmanager
+def picture(path: Path, size: tuple[float, float] = (7.0, 5.0)) -> Iterator["Figure"]:
+    """Give a figure of `size` inches that needs no display, and save it to `path` afterwards."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=size, dpi=130, layout="constrained")
+    yield figure
+    figure.savefig(path)
+
+
+def _column_names(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def _readable(value: object) -> str:
+    if value is None or value != value:
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.7g}"
+    # A name from a file must not be able to move the cursor.
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))

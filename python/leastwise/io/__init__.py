@@ -1,0 +1,1 @@
+"""Files: tables, TOML documents and images in, results out."""

@@ -1,0 +1,23 @@
+//! The numerical core of the `leastwise` Python package.
+//!
+//! Imports run one way, from the top of this table to the bottom.
+//!
+//! | Layer | Modules | Job |
+//! |---|---|---|
+//! | Bindings | `bindings` | The only code that knows of Python |
+//! | Wings | [`geometry`], [`learn`], [`unmixing`], [`bearing`] | One field each |
+//! | Solvers | [`solve`] | Reweighting, least squares and roots, free of any field |
+//! | Linear algebra | [`linalg`] | Dense and sparse matrices, transforms |
+//! | Runtime | [`runtime`], [`error`] | Threads, cancellation, vector instructions, failure |
+
+pub mod bearing;
+mod bindings;
+pub mod error;
+pub mod geometry;
+pub mod learn;
+pub mod linalg;
+pub mod runtime;
+pub mod solve;
+pub mod unmixing;
+
+pub use error::{Error, Result};

@@ -1,0 +1,3 @@
+//! Dense matrices: the only importer of faer.
+
+pub mod qr;

@@ -1,0 +1,18 @@
+//! Vector instructions, chosen at run time.
+//!
+//! A kernel is written once, generic over [`Simd`], and entered through [`vectorized!`], which
+//! compiles it for each instruction set and picks the best that the processor has. Whatever the
+//! kernel calls must be marked `#[simd]` or `#[inline(always)]`, or it falls back to the baseline.
+
+pub use fearless_simd::prelude::*;
+pub use fearless_simd::{f32x8, f32x16, f64x4, f64x8};
+pub use fearless_simd_macros::simd;
+
+/// Evaluates an expression with the best instruction set: `vectorized!(simd => sum(simd, values))`.
+#[macro_export]
+macro_rules! vectorized {
+    ($simd:pat => $kernel:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $kernel)
+    };
+}
+pub use vectorized;
