@@ -1,3 +1,54 @@
 //! Dense matrices: the only importer of faer.
+//!
+//! Views of any layout come in and row-major arrays go out. faer always runs serially; a function
+//! that is parallel splits its work by the shape alone, and adds the pieces in order.
 
+mod cholesky;
+mod product;
 pub mod qr;
+mod spectral;
+
+use faer::{MatMut, MatRef};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
+
+pub use cholesky::{Cholesky, solve_lower_triangular, solve_upper_triangular};
+pub use product::{add_product, apply, gram, gram_of_blocks, multiply_into, product};
+pub use spectral::{Eigen, Svd, sign_of_largest, symmetric_eigen, thin_svd};
+
+fn as_faer(matrix: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
+    let ((rows, columns), strides) = (matrix.dim(), matrix.strides());
+    // SAFETY: pointer, shape and strides are those of a view that is valid for the same lifetime.
+    unsafe { MatRef::from_raw_parts(matrix.as_ptr(), rows, columns, strides[0], strides[1]) }
+}
+
+fn as_faer_mut(mut matrix: ArrayViewMut2<'_, f64>) -> MatMut<'_, f64> {
+    let ((rows, columns), start) = (matrix.dim(), matrix.as_mut_ptr());
+    let strides = matrix.strides();
+    // SAFETY: as in `as_faer`; the view was exclusive, and is consumed here.
+    unsafe { MatMut::from_raw_parts_mut(start, rows, columns, strides[0], strides[1]) }
+}
+
+fn to_array(matrix: MatRef<'_, f64>) -> Array2<f64> {
+    Array2::from_shape_fn(matrix.shape(), |index| matrix[index])
+}
+
+/// What the tests of linear algebra share.
+#[cfg(test)]
+pub mod testing {
+    use ndarray::Array2;
+    use rand::{Rng, SeedableRng};
+    use rand_xoshiro::Xoshiro256PlusPlus;
+
+    /// A repeatable matrix with entries uniform in (-1, 1).
+    pub fn random_matrix(rows: usize, columns: usize) -> Array2<f64> {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64((rows * 1000 + columns) as u64);
+        Array2::from_shape_simple_fn((rows, columns), || random.random_range(-1.0..1.0))
+    }
+
+    #[track_caller]
+    pub fn assert_close(actual: &Array2<f64>, expected: &Array2<f64>) {
+        assert_eq!(actual.dim(), expected.dim());
+        let close = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-9 * (1.0 + b.abs());
+        assert!(actual.iter().zip(expected).all(close), "{actual} is not {expected}");
+    }
+}
