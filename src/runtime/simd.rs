@@ -16,3 +16,23 @@ macro_rules! vectorized {
     };
 }
 pub use vectorized;
+
+/// The lanes of an [`f64x8`], which is one register or several, as the processor allows.
+pub const LANES: usize = 8;
+
+/// `len` rounded up to whole vectors.
+pub const fn padded(len: usize) -> usize {
+    len.next_multiple_of(LANES)
+}
+
+/// A [`padded`] slice, a vector's worth at a time.
+#[inline(always)]
+pub fn blocks(values: &[f64]) -> &[[f64; LANES]] {
+    values.as_chunks().0
+}
+
+/// As [`blocks`], for writing.
+#[inline(always)]
+pub fn blocks_mut(values: &mut [f64]) -> &mut [[f64; LANES]] {
+    values.as_chunks_mut().0
+}

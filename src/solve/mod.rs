@@ -1,6 +1,10 @@
 //! Solvers that belong to no one field.
 
 pub mod elastic_net;
+pub mod irls;
 pub mod least_squares;
+pub mod loss;
 pub mod nnls;
 pub mod roots;
+pub mod start;
+pub mod votes;

@@ -1,0 +1,210 @@
+//! Iteratively reweighted least squares: the one loop behind every shape and robust regression.
+//!
+//! A [`Model`] supplies residuals and one weighted step. The loop owns the rest: it estimates the
+//! noise level from the median residual, turns residuals into weights, and stops when the model
+//! moves by a negligible share of that level.
+//!
+//! Slices of residuals and weights are [`padded`] to whole vectors. A model may write anything to
+//! the padding, and always finds zero weights there.
+
+use std::cell::Cell;
+
+use super::loss::{GAUSSIAN_MEDIAN, Loss};
+use super::votes::Votes;
+use crate::error::{Result, require_non_negative, require_positive};
+use crate::runtime::checkpoint;
+use crate::runtime::simd::*;
+
+const MAX_STEPS: usize = 500;
+/// From here on the scale moves only halfway to each estimate, which ends cycles between two.
+const UNDAMPED_STEPS: usize = 30;
+/// With fewer rows times parameters, a whole fit is over before anyone could interrupt it.
+const INTERRUPTIBLE_SIZE: usize = 8192;
+/// A thread keeps scratch up to this length, to spare the next fit its page faults.
+const KEPT_SCRATCH: usize = 1 << 19;
+
+/// A shape or regression that the reweighting loop can fit.
+pub trait Model: Sized {
+    type Data;
+    /// Whether `refit` lands on the weighted optimum at once, rather than stepping towards it.
+    const LINEAR: bool;
+    /// The median residual for noise of unit deviation.
+    const MEDIAN_RESIDUAL: f64 = GAUSSIAN_MEDIAN;
+
+    /// The number of observations.
+    fn rows(data: &Self::Data) -> usize;
+    /// The fewest observations that determine a model.
+    fn minimal_rows(data: &Self::Data) -> usize;
+    /// Writes each observation's signed distance from the model.
+    fn residuals<S: Simd>(&self, simd: S, data: &Self::Data, out: &mut [f64]);
+    /// Improves the model for these weights; `None` if they determine no model.
+    fn refit<S: Simd>(&self, simd: S, data: &Self::Data, weights: &[f64]) -> Option<Self>;
+    /// About how far the residuals move between this model and `next`.
+    fn movement(&self, next: &Self) -> f64;
+    /// The rounding error of a residual. No noise level is taken to be smaller.
+    fn resolution(&self) -> f64;
+}
+
+/// The caller's choice of loss and noise level.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub loss: Loss,
+    /// Fixes the noise level, which is otherwise estimated at every step.
+    pub scale: Option<f64>,
+    /// A floor for the estimate.
+    pub min_scale: f64,
+}
+
+impl Options {
+    pub fn new(loss: &str, scale: Option<f64>, min_scale: Option<f64>) -> Result<Self> {
+        Ok(Self {
+            loss: Loss::from_name(loss)?,
+            scale: scale.map(|scale| require_positive("scale", scale)).transpose()?,
+            min_scale: require_non_negative("min_scale", min_scale.unwrap_or(0.0))?,
+        })
+    }
+}
+
+/// Where the loop stopped, and why.
+pub struct Outcome<M> {
+    pub model: M,
+    /// The noise level of the last step.
+    pub scale: f64,
+    pub steps: usize,
+    pub converged: bool,
+}
+
+/// Observations, their prior weights, and the scratch in which models are tried against them.
+pub struct Problem<'a, M: Model> {
+    pub data: &'a M::Data,
+    prior: Option<&'a [f64]>,
+    pub(super) votes: Votes,
+    /// The vote that makes a majority.
+    pub(super) majority: f64,
+    /// Residuals, then weights.
+    scratch: Vec<f64>,
+}
+
+thread_local! {
+    static SPARE_SCRATCH: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
+}
+
+impl<M: Model> Drop for Problem<'_, M> {
+    fn drop(&mut self) {
+        if self.scratch.capacity() <= KEPT_SCRATCH {
+            SPARE_SCRATCH.set(std::mem::take(&mut self.scratch));
+        }
+    }
+}
+
+impl<'a, M: Model> Problem<'a, M> {
+    /// `prior` has one non-negative weight per row, not all zero. Until a step is taken,
+    /// [`weights`](Self::weights) holds it.
+    pub fn new(data: &'a M::Data, prior: Option<&'a [f64]>) -> Self {
+        let (rows, minimal) = (M::rows(data), M::minimal_rows(data));
+        let quorum = 3 * minimal;
+        let votes = prior.map_or(Votes::equal(rows), |prior| Votes::weighted(prior, quorum));
+        // A model meets `minimal` rows exactly, so among few rows a bare majority proves nothing.
+        let voters = votes.effective_rows();
+        let needed = voters.div_ceil(2).max((voters + minimal).div_ceil(2).min(quorum)).min(voters);
+        let majority = votes.total() * (needed as f64 - 0.5) / voters as f64;
+
+        let mut scratch = SPARE_SCRATCH.take();
+        scratch.resize(2 * padded(rows), 0.0);
+        let (weights, padding) = scratch[padded(rows)..].split_at_mut(rows);
+        match prior {
+            Some(prior) => weights.copy_from_slice(prior),
+            None => weights.fill(1.0),
+        }
+        padding.fill(0.0);
+        Self { data, prior, votes, majority, scratch }
+    }
+
+    /// The weights of the latest step, prior included.
+    pub fn weights(&self) -> &[f64] {
+        &self.scratch[self.scratch.len() / 2..]
+    }
+
+    /// Reweights and refits from `model` until it settles; `None` if the weights determine none.
+    #[simd]
+    pub fn solve<S: Simd>(
+        &mut self,
+        simd: S,
+        mut model: M,
+        options: Options,
+    ) -> Result<Option<Outcome<M>>> {
+        let (rank, scales_per_quantile) = self.scale_rule(options.loss);
+        // Tukey's fit is wanted fast and well within its noise; the others to compare digits with.
+        let tolerance = if options.loss == Loss::Tukey { 1e-4 } else { 1e-9 };
+        let (mut quantile, mut scale, mut last_movement) = (f64::INFINITY, 0.0, f64::INFINITY);
+
+        for steps in 1..=MAX_STEPS {
+            self.allow_interruption()?;
+            if steps == 1 || options.loss != Loss::L2 {
+                self.measure(|data, out| model.residuals(simd, data, out));
+                let estimate = options.scale.unwrap_or_else(|| {
+                    quantile = self.votes.quantile(simd, self.residuals(), rank, quantile);
+                    (quantile * scales_per_quantile).max(options.min_scale).max(model.resolution())
+                });
+                scale = if steps > UNDAMPED_STEPS { estimate.midpoint(scale) } else { estimate };
+                self.weigh(|residuals, out| options.loss.weigh(simd, residuals, scale, out));
+            }
+            let Some(next) = model.refit(simd, self.data, self.weights()) else { return Ok(None) };
+            let movement = model.movement(&next);
+            model = next;
+
+            // In an ill-conditioned problem, rounding keeps the model moving above its resolution.
+            let stalled = movement >= last_movement && movement < 1e6 * model.resolution();
+            if stalled || movement <= tolerance * scale + model.resolution() {
+                return Ok(Some(Outcome { model, scale, steps, converged: true }));
+            }
+            last_movement = movement;
+        }
+        Ok(Some(Outcome { model, scale, steps: MAX_STEPS, converged: false }))
+    }
+
+    /// The vote at which to read |residual|, and the factor from there to the noise level.
+    fn scale_rule(&self, loss: Loss) -> (f64, f64) {
+        if loss != Loss::Tukey {
+            return (self.votes.total() / 2.0, M::MEDIAN_RESIDUAL.recip());
+        }
+        // Fitting shrinks residuals, and too small a scale makes Tukey's loss discard good rows.
+        let voters = self.votes.effective_rows();
+        let spare = voters.saturating_sub(M::minimal_rows(self.data)).max(1);
+        (self.majority, voters as f64 / spare as f64 / M::MEDIAN_RESIDUAL)
+    }
+
+    pub(super) fn residuals(&self) -> &[f64] {
+        &self.scratch[..self.scratch.len() / 2]
+    }
+
+    /// Lets `write` fill in the residuals, and puts the padding out of every quantile's reach.
+    #[inline(always)]
+    pub(super) fn measure(&mut self, write: impl FnOnce(&M::Data, &mut [f64])) {
+        let half = self.scratch.len() / 2;
+        let residuals = &mut self.scratch[..half];
+        write(self.data, residuals);
+        let used = M::rows(self.data) + LANES - half;
+        if let Some(last) = blocks_mut(residuals).last_mut() {
+            *last =
+                std::array::from_fn(|lane| if lane < used { last[lane] } else { f64::INFINITY });
+        }
+    }
+
+    /// Lets `write` turn the residuals into weights, and multiplies those by the prior.
+    #[inline(always)]
+    pub(super) fn weigh(&mut self, write: impl FnOnce(&[f64], &mut [f64])) {
+        let half = self.scratch.len() / 2;
+        let (residuals, weights) = self.scratch.split_at_mut(half);
+        write(residuals, weights);
+        for (weight, prior) in weights.iter_mut().zip(self.prior.unwrap_or_default()) {
+            *weight *= prior;
+        }
+    }
+
+    #[inline]
+    pub(super) fn allow_interruption(&self) -> Result<()> {
+        let size = M::rows(self.data) * M::minimal_rows(self.data);
+        if size < INTERRUPTIBLE_SIZE { Ok(()) } else { checkpoint() }
+    }
+}
