@@ -1,0 +1,48 @@
+"""Numbers as they are written in tables, with either decimal mark."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from leastwise._types import FloatArray
+
+_MINUS = "\N{MINUS SIGN}"
+_SPACERS = "'\N{RIGHT SINGLE QUOTATION MARK}\\s"
+_NUMERIC = re.compile(
+    rf"[<>]?\s*[-+{_MINUS}]?([.,]?\d[\d.,{_SPACERS}]*(e[-+]?\d+)?|nan|inf|#?n/?a|n\.?d\.?)", re.I
+)
+_GROUPED = {
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_SPACERS}]\d{{3}})+([{mark}]\d*)?")
+    for mark, other in (".,", ",.")
+}
+
+
+def looks_numeric(cell: str) -> bool:
+    """Tell whether a cell stands where a number would, if only as ``<0.5`` or ``NaN``."""
+    return _NUMERIC.fullmatch(cell.strip()) is not None
+
+
+def read_number(cell: str, mark: str) -> float:
+    """Read a cell whose decimal mark is `mark`; NaN if it is no number."""
+    cell = cell.strip().replace(_MINUS, "-")
+    if _GROUPED[mark].fullmatch(cell):
+        cell = re.sub(rf"[^-\d{mark}]", "", cell)
+    if "_" in cell or (mark == "," and "." in cell):
+        return np.nan
+    try:
+        return float(cell.replace(mark, "."))
+    except ValueError:
+        return np.nan
+
+
+def read_numbers(cells: Sequence[str], mark: str) -> FloatArray:
+    """Do as `read_number` for a column, quickly where all of it is plain."""
+    text = "\0".join(cells)
+    if "_" not in text and (mark == "." or "." not in text):
+        plain = cells if mark == "." else text.replace(mark, ".").split("\0")
+        try:
+            return np.fromiter(map(float, plain), float, len(cells))
+        except ValueError:
+            pass
+    return np.array([read_number(cell, mark) for cell in cells])
