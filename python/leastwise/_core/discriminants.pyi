@@ -1,0 +1,42 @@
+from typing import Any, TypeAlias
+
+from leastwise._types import FloatArray
+
+__all__ = [
+    "THRESHOLD_RULES",
+    "default_alphas",
+    "fit_fisher",
+    "fit_least_squares",
+    "fit_side_information",
+    "fit_uncorrelated",
+    "held_out_errors",
+    "project",
+]
+
+_Projection: TypeAlias = tuple[FloatArray, FloatArray]
+_Ending: TypeAlias = tuple[int, bool]
+_Settings: TypeAlias = tuple[float, float, int]
+
+THRESHOLD_RULES: list[str]
+
+def project(samples: Any, weights: FloatArray, offset: FloatArray) -> FloatArray: ...
+def fit_fisher(
+    samples: Any, labels: Any, scoring: str, sweep: bool
+) -> tuple[FloatArray, list[float], FloatArray, FloatArray]: ...
+def fit_uncorrelated(
+    samples: Any, labels: Any, components: int | None, tolerance: float, max_iterations: int
+) -> tuple[_Projection, FloatArray, _Ending]: ...
+def fit_least_squares(
+    samples: Any, labels: Any, alpha: float | None, settings: _Settings
+) -> tuple[_Projection, float, FloatArray, _Ending]: ...
+def default_alphas(samples: Any, labels: Any, l1_ratio: float, count: int) -> FloatArray: ...
+def held_out_errors(
+    samples: Any,
+    labels: Any,
+    folds: list[tuple[Any, Any]],
+    alphas: list[float],
+    settings: _Settings,
+) -> list[tuple[FloatArray, bool]]: ...
+def fit_side_information(
+    samples: Any, known: Any, settings: tuple[int | None, bool, float, float]
+) -> _Projection: ...

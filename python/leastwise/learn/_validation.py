@@ -2,7 +2,8 @@
 
 Plain NumPy arrays take a short way, because scikit-learn's `validate_data` costs more than a small
 prediction. Everything else, and everything wrong, goes through scikit-learn and gets its messages.
-Dense samples come out as finite float64 rows in C order, which may share the caller's memory.
+Unless a function says otherwise, samples come out as finite float64 rows in C order, which
+may share the caller's memory.
 """
 
 from math import isfinite
@@ -10,10 +11,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from leastwise._core import as_float_array
+from leastwise._core import FitError, as_float_array
 from leastwise._types import FloatArray
 
 # An array, or where `sparse` allows it a SciPy matrix in CSR or CSC form.
@@ -22,64 +24,102 @@ Samples = Any
 _SPARSE_FORMATS = ("csr", "csc")
 
 
-def training_samples(estimator: Any, X: ArrayLike, *, sparse: bool = False) -> Samples:
-    """Validate the samples of an unsupervised fit, and record their width and names."""
-    plain = _plain_samples(X)
-    if plain is None:
-        return _through_scikit_learn(estimator, X, sparse=sparse)
-    _record_plain(estimator, plain)
-    return plain
+def training_samples(estimator: Any, X: ArrayLike) -> FloatArray:
+    """Validate the dense samples of an unsupervised fit, and record their width and names."""
+    samples = _plain_samples(X)
+    if samples is None:
+        return np.asarray(_through_scikit_learn(estimator, X, sparse=False))
+    _record_plain(estimator, samples)
+    return samples
 
 
 def classification_data(
     estimator: Any, X: ArrayLike, y: ArrayLike | None, *, sparse: bool = False
 ) -> tuple[Samples, NDArray[Any], NDArray[np.intp]]:
-    """Validate labelled samples; return them, the sorted classes and each row's class index."""
-    samples, labels = _supervised(estimator, X, y, sparse=sparse, plain_kinds="biuU")
+    """Validate labelled samples; return them, the sorted classes and each row's class index.
+
+    The solver must refuse samples that are not finite: it sees them on its own first pass.
+    """
+    plain = _unread_samples(X, sparse=sparse)
+    if plain is not None and _is_plain_target(y, plain, "biuU"):
+        _record_plain(estimator, plain)
+        samples, labels = plain, np.asarray(y)
+    else:
+        samples, labels = _through_scikit_learn(estimator, X, sparse=sparse, y=y)
     if labels.dtype.kind not in "biuU":
         check_classification_targets(labels)
-    return samples, *_encode(labels)
+    classes, indices = _encode(labels)
+    if len(classes) < 2:
+        raise FitError("y holds only one class, and at least two are needed")
+    return samples, classes, indices
 
 
 def regression_data(
     estimator: Any, X: ArrayLike, y: ArrayLike | None, sample_weight: ArrayLike | None = None
 ) -> tuple[FloatArray, FloatArray, FloatArray | None]:
     """Validate dense samples, one target for each, and their weights if there are any."""
-    samples, target = _supervised(estimator, X, y, sparse=False, plain_kinds="biuf")
+    samples = _plain_samples(X)
+    if samples is not None and _is_plain_target(y, samples, "biuf"):
+        _record_plain(estimator, samples)
+    else:
+        samples, y = _through_scikit_learn(estimator, X, sparse=False, y=y)
     weights = None if sample_weight is None else _weights(sample_weight, len(samples))
-    return samples, as_float_array("y", target), weights
+    return samples, as_float_array("y", y), weights
 
 
-def new_samples(estimator: Any, X: ArrayLike, fitted: str, *, sparse: bool = False) -> Samples:
-    """Validate samples for a fitted estimator, which is one that has the attribute `fitted`."""
+def new_samples(estimator: Any, X: ArrayLike, fitted: str) -> FloatArray:
+    """Validate dense samples for a fitted estimator: one that has the attribute `fitted`."""
+    samples: FloatArray = _for_fitted(estimator, X, _plain_samples(X), fitted, sparse=False)
+    return samples
+
+
+def new_samples_unread(
+    estimator: Any, X: ArrayLike, fitted: str, *, sparse: bool = False
+) -> Samples:
+    """Do as `new_samples`, for a solver that reads any layout and refuses what is not finite."""
+    return _for_fitted(estimator, X, _unread_samples(X, sparse=sparse), fitted, sparse=sparse)
+
+
+def for_solver(samples: Samples) -> Any:
+    """Take validated samples apart, if they are sparse, as the extension wants them."""
+    if isinstance(samples, np.ndarray):
+        return samples
+    by_rows, indices = samples.format == "csr", samples.indices
+    if indices.dtype == np.int32:
+        indices = indices.view(np.uint32)
+    return by_rows, samples.shape[by_rows], samples.indptr, indices, samples.data
+
+
+def _for_fitted(
+    estimator: Any, X: ArrayLike, plain: Samples | None, fitted: str, *, sparse: bool
+) -> Samples:
     state = estimator.__dict__
     if fitted not in state:
         check_is_fitted(estimator, fitted)
-    plain = None if "feature_names_in_" in state else _plain_samples(X)
-    if plain is not None and plain.shape[1] == state["n_features_in_"]:
+    is_named = "feature_names_in_" in state
+    if plain is not None and not is_named and plain.shape[1] == state["n_features_in_"]:
         return plain
     return _through_scikit_learn(estimator, X, sparse=sparse, reset=False)
 
 
-def _supervised(
-    estimator: Any, X: ArrayLike, y: ArrayLike | None, *, sparse: bool, plain_kinds: str
-) -> tuple[Samples, NDArray[Any]]:
-    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in plain_kinds:
-        plain = _plain_samples(X)
-        if plain is not None and len(plain) == len(y) and (y.dtype.kind != "f" or _is_finite(y)):
-            _record_plain(estimator, plain)
-            return plain, y
-    _refuse_masked("y", y)
-    samples, target = _through_scikit_learn(estimator, X, sparse=sparse, y=y)
-    return samples, target
+def _is_plain_target(y: object, samples: Samples, kinds: str) -> bool:
+    if type(y) is not np.ndarray or y.shape != samples.shape[:1] or y.dtype.kind not in kinds:
+        return False
+    return y.dtype.kind != "f" or _is_finite(y)
+
+
+def _unread_samples(X: Any, *, sparse: bool) -> Samples | None:
+    """Return `X` if it is a plain, non-empty matrix of real numbers, whatever their values."""
+    is_plain = type(X) is np.ndarray or (sparse and issparse(X) and X.format in _SPARSE_FORMATS)
+    return X if is_plain and X.ndim == 2 and X.dtype.kind in "fiub" and all(X.shape) else None
 
 
 def _plain_samples(X: object) -> FloatArray | None:
-    """Return `X` ready for use if it is a plain, finite, non-empty matrix of real numbers."""
-    if type(X) is not np.ndarray or X.ndim != 2 or X.dtype.kind not in "fiub" or not X.size:
+    """Return `X` ready for use if it is a plain, finite, non-empty, dense matrix."""
+    if _unread_samples(X, sparse=False) is None:
         return None
     samples = np.ascontiguousarray(X, np.float64)
-    return samples if X.dtype.kind != "f" or _is_finite(samples) else None
+    return samples if _is_finite(samples) else None
 
 
 def _is_finite(values: NDArray[Any]) -> bool:
@@ -87,13 +127,14 @@ def _is_finite(values: NDArray[Any]) -> bool:
     return isfinite(np.vdot(values, values))
 
 
-def _record_plain(estimator: Any, samples: FloatArray) -> None:
+def _record_plain(estimator: Any, samples: Samples) -> None:
     estimator.n_features_in_ = samples.shape[1]
     estimator.__dict__.pop("feature_names_in_", None)
 
 
 def _through_scikit_learn(estimator: Any, X: ArrayLike, *, sparse: bool, **options: Any) -> Any:
     _refuse_masked("X", X)
+    _refuse_masked("y", options.get("y"))
     if isinstance(X, np.ndarray) and X.dtype.kind in "US":
         raise ValueError("X must hold real numbers, not text")
     formats = _SPARSE_FORMATS if sparse else False

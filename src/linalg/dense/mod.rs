@@ -12,7 +12,10 @@ use faer::{MatMut, MatRef};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
 pub use cholesky::{Cholesky, solve_lower_triangular, solve_upper_triangular};
-pub use product::{add_product, apply, gram, gram_of_blocks, multiply_into, product};
+pub use product::{
+    add_product, apply, gram, gram_of_blocks, mirror_upper, multiply_into, product,
+    product_of_tiles,
+};
 pub use spectral::{Eigen, Svd, sign_of_largest, symmetric_eigen, thin_svd};
 
 fn as_faer(matrix: ArrayView2<'_, f64>) -> MatRef<'_, f64> {

@@ -60,6 +60,32 @@ pub fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<Array2<f
     Ok(out)
 }
 
+/// `A right` for an `A` of this shape that is never held whole: `tile` supplies any rectangle.
+pub fn product_of_tiles<'a>(
+    (rows, columns): (usize, usize),
+    tile: impl Fn(Range<usize>, Range<usize>) -> CowArray<'a, f64, Ix2> + Sync,
+    right: ArrayView2<f64>,
+) -> Result<Array2<f64>> {
+    let width = columns.clamp(1, 2 * PANEL);
+    // A thin product is bound by memory, and a thick one by how often `right` is packed.
+    let height = (BLOCK_ENTRIES / width).max(right.ncols().min(PANEL));
+    let tiles_per_task = TASK_WORK.div_ceil(height * columns.max(1) * right.ncols().max(8));
+    let share = height * tiles_per_task;
+
+    let mut out = Array2::zeros((rows, right.ncols()));
+    parallel_map(out.axis_chunks_iter_mut(Axis(0), share).enumerate(), |(task, mut out)| {
+        let panels = out.axis_chunks_iter_mut(Axis(0), height);
+        for (top, mut out) in (task * share..).step_by(height).zip(panels) {
+            for (left, right) in (0..).step_by(width).zip(right.axis_chunks_iter(Axis(0), width)) {
+                let tile = tile(top..top + out.nrows(), left..left + right.nrows());
+                add_product(out.view_mut(), 1.0, tile.view(), right);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(out)
+}
+
 /// `A'A`, in parallel. For `AA'`, pass the transposed view.
 pub fn gram(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
     gram_of_blocks(matrix.dim(), |rows| matrix.slice(s![rows, ..]).into())
@@ -124,7 +150,7 @@ fn add_upper_gram(mut sum: ArrayViewMut2<f64>, block: ArrayView2<f64>) -> Result
 }
 
 /// Copies the upper triangle onto the lower, in tiles that stay in cache.
-fn mirror_upper(mut matrix: ArrayViewMut2<f64>) {
+pub fn mirror_upper(mut matrix: ArrayViewMut2<f64>) {
     const TILE: usize = 16;
     let order = matrix.nrows();
     for first in (0..order).step_by(TILE) {

@@ -1,0 +1,48 @@
+"""What every linear transformer shares once it is fitted."""
+
+from typing import Any, ClassVar
+
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from leastwise._core.discriminants import project
+from leastwise._types import FloatArray
+from leastwise.learn._validation import for_solver, new_samples_unread
+
+
+class LinearProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A transformer that gives ``(X - mean_) @ components_.T``."""
+
+    _accepts_sparse: ClassVar[bool] = False
+    _needs_labels: ClassVar[bool] = True
+
+    def transform(self, X: ArrayLike) -> FloatArray:
+        """Project samples onto the components.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            May be sparse if `fit` accepts sparse samples.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_components)
+        """
+        samples = new_samples_unread(self, X, "components_", sparse=self._accepts_sparse)
+        return project(for_solver(samples), self.components_.T, self._offset)
+
+    def _set_projection(self, mean: FloatArray, directions: FloatArray) -> None:
+        # A transposed view: `transform` wants the weights of each feature side by side.
+        self.components_ = directions.T
+        self.mean_ = mean
+        self._offset = mean @ directions
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._accepts_sparse
+        tags.target_tags.required = self._needs_labels
+        return tags

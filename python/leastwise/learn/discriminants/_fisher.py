@@ -1,0 +1,124 @@
+"""Fisher's discriminant, with thresholds for imbalanced data."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from leastwise._core.discriminants import THRESHOLD_RULES, fit_fisher, project
+from leastwise._types import FloatArray
+from leastwise.learn._validation import classification_data, new_samples_unread
+
+_THRESHOLDS = (*THRESHOLD_RULES, "best", "sweep")
+
+
+class FisherDiscriminant(ClassifierMixin, BaseEstimator):
+    """Fisher's two-class discriminant, with a threshold that does not favour the majority.
+
+    Samples are projected onto Fisher's direction, scaled so that the class means lie one unit
+    apart. Those above the threshold belong to ``classes_[1]``.
+
+    Parameters
+    ----------
+    threshold : str, default="best"
+        A closed-form rule: "overall_mean", "midpoint", "count", "std", "count_std",
+        "total_deviation", "gaussian", "inner_total_deviation", "mean_deviation",
+        "inner_mean_deviation", or the "average" of those ten. "best" takes whichever of the eleven
+        scores best on the training data, and "sweep" the best of all possible cuts.
+    scoring : {"balanced_accuracy", "accuracy", "g_mean"}, default="balanced_accuracy"
+        What "best" and "sweep" maximise. Ties go to the cut nearest the midpoint.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+    coef_ : ndarray of shape (1, n_features)
+        The direction. Thresholds are values of ``X @ coef_[0]``.
+    intercept_ : ndarray of shape (1,)
+        Minus `threshold_`.
+    threshold_ : float
+    thresholds_ : dict of str to float
+        Every rule's threshold, and that of "best"; that of "sweep" only if it was chosen.
+    projected_means_, projected_stds_ : ndarray of shape (2,)
+        The mean and standard deviation of each class along the direction.
+
+    Examples
+    --------
+    >>> from leastwise.learn import FisherDiscriminant
+    >>> X = [[-3.0], [-3.0], [3.0], [3.0], [7.0], [9.0]]
+    >>> model = FisherDiscriminant(threshold="std").fit(X, ["sound"] * 4 + ["faulty"] * 2)
+    >>> model.predict([[5.9], [6.1]]).tolist()  # the wider class gets more of the gap
+    ['sound', 'faulty']
+    """
+
+    def __init__(self, *, threshold: str = "best", scoring: str = "balanced_accuracy") -> None:
+        self.threshold = threshold
+        self.scoring = scoring
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Find the direction and the thresholds.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+            Labels of exactly two classes.
+
+        Returns
+        -------
+        self
+        """
+        if self.threshold not in _THRESHOLDS:
+            raise ValueError(f"threshold must be one of {_THRESHOLDS}, not {self.threshold!r}")
+        samples, classes, labels = classification_data(self, X, y)
+        if len(classes) > 2:
+            raise ValueError(
+                f"Only binary classification is supported. y holds {len(classes)} classes: "
+                "wrap the estimator in sklearn.multiclass.OneVsOneClassifier"
+            )
+        direction, cuts, self.projected_means_, self.projected_stds_ = fit_fisher(
+            samples, labels, str(self.scoring), self.threshold == "sweep"
+        )
+        self.classes_ = classes
+        self.thresholds_ = dict(zip(_THRESHOLDS, cuts, strict=False))
+        self.threshold_ = self.thresholds_[self.threshold]
+        self.coef_ = direction[np.newaxis]
+        return self
+
+    @property
+    def intercept_(self) -> FloatArray:
+        return np.array([-self.threshold_])
+
+    def decision_function(self, X: ArrayLike) -> FloatArray:
+        """Give each sample's height above the threshold.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            In units of the distance between the class means; positive for ``classes_[1]``.
+        """
+        samples = new_samples_unread(self, X, "coef_")
+        return project(samples, self.coef_.T, np.array([self.threshold_])).ravel()
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Classify samples.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        is_above = self.decision_function(X) > 0.0
+        return self.classes_.take(is_above)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

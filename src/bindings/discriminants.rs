@@ -1,7 +1,0 @@
-//! `leastwise._core.discriminants`.
-
-use pyo3::prelude::*;
-
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
-}

@@ -1,0 +1,229 @@
+//! `leastwise._core.discriminants`.
+
+pub(super) mod samples;
+
+use ndarray::{Array1, Ix1, Ix2};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
+use pyo3::prelude::*;
+
+use self::samples::{Matrix, MatrixView, borrow_as, read_classes, read_indices};
+use super::arrays::{Array, wrong_shape};
+use super::call::{Pace, call};
+use crate::learn::discriminants::cross_validation::{self, Fold};
+use crate::learn::discriminants::side_information::{self, Knowledge};
+use crate::learn::discriminants::thresholds::{RULES, Scoring};
+use crate::learn::discriminants::{Projection, fisher, least_squares, uncorrelated};
+use crate::linalg::conjugate_gradients::{Outcome, Stopping};
+use crate::linalg::projection::{project_dense, project_sparse};
+
+pub(super) type Object<'py> = Bound<'py, PyAny>;
+pub(super) type Vector<'py> = Bound<'py, PyArray1<f64>>;
+pub(super) type Table<'py> = Bound<'py, PyArray2<f64>>;
+/// The mean, and a column per direction.
+pub(super) type ProjectionArrays<'py> = (Vector<'py>, Table<'py>);
+/// The iterations, and whether they converged.
+type Ending = (usize, bool);
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("THRESHOLD_RULES", RULES.to_vec())?;
+    module.add_function(wrap_pyfunction!(project, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_fisher, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_uncorrelated, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_least_squares, module)?)?;
+    module.add_function(wrap_pyfunction!(default_alphas, module)?)?;
+    module.add_function(wrap_pyfunction!(held_out_errors, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_side_information, module)?)
+}
+
+pub(super) fn projection_arrays(py: Python<'_>, projection: Projection) -> ProjectionArrays<'_> {
+    (projection.mean.into_pyarray(py), projection.directions.into_pyarray(py))
+}
+
+/// The pace of a fit that forms the smaller Gram matrix.
+pub(super) fn gram_pace((rows, columns): (usize, usize)) -> Pace {
+    Pace::of((rows * columns).saturating_mul(rows.min(columns)))
+}
+
+fn ending(outcome: Outcome) -> Ending {
+    (outcome.iterations, outcome.converged)
+}
+
+#[pyfunction]
+fn project<'py>(
+    samples: &Object<'py>,
+    weights: &Object<'py>,
+    offset: &Object<'py>,
+) -> PyResult<Table<'py>> {
+    let py = samples.py();
+    let weights = Array::<f64, Ix2>::read("components_", weights)?;
+    let offset = Array::<f64, Ix1>::read("the offset", offset)?;
+    let (weights, offset) = (weights.view(), offset.as_slice());
+    let pace = |features: usize, stored: usize| {
+        if offset.is_empty() || weights.dim() != (features, offset.len()) {
+            return Err(wrong_shape("components_", "match X and the offset", weights.t().shape()));
+        }
+        Ok(Pace::of(stored * offset.len()))
+    };
+    let projected = if let Some(samples) = borrow_as::<f64>(samples) {
+        let samples = samples.as_array();
+        call(py, pace(samples.ncols(), samples.len())?, || project_dense(samples, weights, offset))
+    } else if let Some(samples) = borrow_as::<f32>(samples) {
+        let samples = samples.as_array();
+        call(py, pace(samples.ncols(), samples.len())?, || project_dense(samples, weights, offset))
+    } else {
+        let matrix = Matrix::read(samples)?;
+        let samples = matrix.view()?;
+        call(py, pace(samples.dim().1, samples.stored())?, || match samples {
+            MatrixView::Dense(samples) => project_dense(samples, weights, offset),
+            MatrixView::Sparse { by_rows, lines } => {
+                project_sparse(&if by_rows { lines } else { lines.transposed() }, weights, offset)
+            }
+        })
+    };
+    Ok(projected?.into_pyarray(py))
+}
+
+/// The direction; the cuts of the rules, of the best of them and of the sweep; means; deviations.
+type FisherArrays<'py> = (Vector<'py>, Vec<f64>, Vector<'py>, Vector<'py>);
+
+#[pyfunction]
+fn fit_fisher<'py>(
+    samples: &Object<'py>,
+    labels: &Object<'py>,
+    scoring: &str,
+    sweep: bool,
+) -> PyResult<FisherArrays<'py>> {
+    let (py, scoring) = (samples.py(), Scoring::named(scoring)?);
+    let samples = Array::<f64, Ix2>::read("X", samples)?;
+    let samples = samples.view();
+    let classes = read_classes(labels, samples.nrows())?;
+    let (fit, cuts) = call(py, gram_pace(samples.dim()), || {
+        let mut fit = fisher::fit(samples, &classes)?;
+        let mut cuts = fit.scores.candidates().to_vec();
+        cuts.push(fit.scores.best(&cuts, scoring));
+        cuts.extend(sweep.then(|| fit.scores.sweep(scoring)));
+        Ok((fit, cuts))
+    })?;
+    Ok((
+        fit.direction.into_pyarray(py),
+        cuts.iter().map(|cut| cut + fit.origin).collect(),
+        PyArray1::from_iter(py, fit.scores.means.map(|mean| mean + fit.origin)),
+        PyArray1::from_slice(py, &fit.scores.deviations),
+    ))
+}
+
+#[pyfunction]
+fn fit_uncorrelated<'py>(
+    samples: &Object<'py>,
+    labels: &Object<'py>,
+    components: Option<usize>,
+    tolerance: f64,
+    max_iterations: usize,
+) -> PyResult<(ProjectionArrays<'py>, Vector<'py>, Ending)> {
+    let (py, matrix) = (samples.py(), Matrix::read(samples)?);
+    let samples = matrix.view()?;
+    let classes = read_classes(labels, samples.dim().0)?;
+    let stopping = Stopping { tolerance, max_iterations };
+    let fit = call(py, gram_pace(samples.dim()), || {
+        uncorrelated::fit(samples.into_samples(), &classes, components, stopping)
+    })?;
+    Ok((
+        projection_arrays(py, fit.projection),
+        fit.separations.into_pyarray(py),
+        ending(fit.outcome),
+    ))
+}
+
+fn least_squares_settings(
+    (l1_ratio, tolerance, max_iterations): (f64, f64, usize),
+) -> least_squares::Settings {
+    least_squares::Settings { l1_ratio, stopping: Stopping { tolerance, max_iterations } }
+}
+
+#[pyfunction]
+fn fit_least_squares<'py>(
+    samples: &Object<'py>,
+    labels: &Object<'py>,
+    alpha: Option<f64>,
+    settings: (f64, f64, usize),
+) -> PyResult<(ProjectionArrays<'py>, f64, Vector<'py>, Ending)> {
+    let (py, matrix) = (samples.py(), Matrix::read(samples)?);
+    let (samples, settings) = (matrix.view()?, least_squares_settings(settings));
+    let classes = read_classes(labels, samples.dim().0)?;
+    let pace = if settings.l1_ratio > 0.0 { Pace::Long } else { gram_pace(samples.dim()) };
+    let fit =
+        call(py, pace, || least_squares::fit(samples.into_samples(), &classes, alpha, settings))?;
+    let gaps = fit.gaps.into_pyarray(py);
+    Ok((projection_arrays(py, fit.projection), fit.alpha, gaps, ending(fit.outcome)))
+}
+
+#[pyfunction]
+fn default_alphas<'py>(
+    samples: &Object<'py>,
+    labels: &Object<'py>,
+    l1_ratio: f64,
+    count: usize,
+) -> PyResult<Vector<'py>> {
+    let (py, matrix) = (samples.py(), Matrix::read(samples)?);
+    let samples = matrix.view()?;
+    let classes = read_classes(labels, samples.dim().0)?;
+    let alphas = call(py, Pace::of(samples.stored()), || {
+        cross_validation::default_alphas(samples.into_samples(), &classes, l1_ratio, count)
+    })?;
+    Ok(alphas.into_pyarray(py))
+}
+
+#[pyfunction]
+fn held_out_errors<'py>(
+    samples: &Object<'py>,
+    labels: &Object<'py>,
+    folds: Vec<(Object<'py>, Object<'py>)>,
+    alphas: Vec<f64>,
+    settings: (f64, f64, usize),
+) -> PyResult<Vec<(Vector<'py>, bool)>> {
+    let (py, matrix) = (samples.py(), Matrix::read(samples)?);
+    let (samples, settings) = (matrix.view()?, least_squares_settings(settings));
+    let classes = read_classes(labels, samples.dim().0)?;
+    let read_fold = |(training, held_out): &(Object, Object)| {
+        Ok(Fold {
+            training: read_indices("cv", training)?,
+            held_out: read_indices("cv", held_out)?,
+        })
+    };
+    let folds = folds.iter().map(read_fold).collect::<PyResult<Vec<_>>>()?;
+    let results = call(py, Pace::Long, || {
+        cross_validation::held_out_errors(
+            samples.into_samples(),
+            &classes,
+            &folds,
+            &alphas,
+            settings,
+        )
+    })?;
+    let to_python =
+        |(errors, outcome): (Array1<f64>, Outcome)| (errors.into_pyarray(py), outcome.converged);
+    Ok(results.into_iter().map(to_python).collect())
+}
+
+/// `known` is the class of each sample, or a tuple of the same and the different pairs, flattened.
+#[pyfunction]
+fn fit_side_information<'py>(
+    samples: &Object<'py>,
+    known: &Object<'py>,
+    settings: (Option<usize>, bool, f64, f64),
+) -> PyResult<ProjectionArrays<'py>> {
+    let (components, weighted, pca_energy, within_energy) = settings;
+    let settings = side_information::Settings { components, weighted, pca_energy, within_energy };
+    let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);
+    let samples = samples.view();
+    let fit = |known| call(py, Pace::Long, || side_information::fit(samples, known, settings));
+    let (pairs, classes);
+    let projection = if let Ok((same, different)) = known.extract::<(Object, Object)>() {
+        pairs = [read_indices("pairs", &same)?, read_indices("pairs", &different)?];
+        fit(Knowledge::Pairs { same: pairs[0].as_chunks().0, different: pairs[1].as_chunks().0 })?
+    } else {
+        classes = read_classes(known, samples.nrows())?;
+        fit(Knowledge::Classes(&classes))?
+    };
+    Ok(projection_arrays(py, projection))
+}

@@ -1,0 +1,100 @@
+//! The arguments that the estimators share: samples of any storage, labels and row numbers.
+
+use ndarray::{ArrayView2, Ix1, Ix2};
+use numpy::prelude::*;
+use numpy::{Element, PyArray2, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::bindings::arrays::Array;
+use crate::error::Result;
+use crate::learn::discriminants::Classes;
+use crate::linalg::centered::Samples;
+use crate::linalg::sparse::Sparse;
+
+/// Reads non-negative whole numbers. A negative one becomes too large for any later check.
+pub fn read_indices(name: &'static str, object: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
+    let indices = Array::<isize, Ix1>::read(name, object)?;
+    Ok(indices.as_slice().iter().map(|&index| index as usize).collect())
+}
+
+/// Reads the class index of each of `rows` samples.
+pub fn read_classes(labels: &Bound<'_, PyAny>, rows: usize) -> PyResult<Classes> {
+    Ok(Classes::new(read_indices("y", labels)?, rows)?)
+}
+
+/// Borrows a matrix in whatever layout it has, if it holds aligned, native values of type `T`.
+pub fn borrow_as<'py, T: Element>(object: &Bound<'py, PyAny>) -> Option<PyReadonlyArray2<'py, T>> {
+    let array = object.cast::<PyArray2<T>>().ok().filter(|array| array.is_aligned())?;
+    array.try_readonly().ok()
+}
+
+/// A dense matrix, or the tuple `(by_rows, line length, indptr, indices, data)` of a sparse one.
+pub enum Matrix<'py> {
+    Dense(Array<'py, f64, Ix2>),
+    Sparse {
+        by_rows: bool,
+        width: usize,
+        offsets: Vec<usize>,
+        indices: Array<'py, u32, Ix1>,
+        values: Array<'py, f64, Ix1>,
+    },
+}
+
+/// A [`Matrix`] that may cross to another thread.
+pub enum MatrixView<'a> {
+    Dense(ArrayView2<'a, f64>),
+    Sparse { by_rows: bool, lines: Sparse<'a> },
+}
+
+impl<'py> Matrix<'py> {
+    pub fn read(object: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let Ok(parts) = object.cast::<PyTuple>() else {
+            return Ok(Self::Dense(Array::read("X", object)?));
+        };
+        Ok(Self::Sparse {
+            by_rows: parts.get_item(0)?.extract()?,
+            width: parts.get_item(1)?.extract()?,
+            offsets: read_indices("X.indptr", &parts.get_item(2)?)?,
+            indices: Array::read("X.indices", &parts.get_item(3)?)?,
+            values: Array::read("X.data", &parts.get_item(4)?)?,
+        })
+    }
+
+    pub fn view(&self) -> Result<MatrixView<'_>> {
+        Ok(match self {
+            Self::Dense(values) => MatrixView::Dense(values.view()),
+            &Self::Sparse { by_rows, width, ref offsets, ref indices, ref values } => {
+                let lines =
+                    Sparse::new(width, offsets.clone(), indices.as_slice(), values.as_slice())?;
+                MatrixView::Sparse { by_rows, lines }
+            }
+        })
+    }
+}
+
+impl<'a> MatrixView<'a> {
+    pub fn dim(&self) -> (usize, usize) {
+        match self {
+            Self::Dense(values) => values.dim(),
+            Self::Sparse { by_rows: true, lines } => lines.dim(),
+            Self::Sparse { by_rows: false, lines } => (lines.dim().1, lines.dim().0),
+        }
+    }
+
+    pub fn stored(&self) -> usize {
+        match self {
+            Self::Dense(values) => values.len(),
+            Self::Sparse { lines, .. } => lines.stored(),
+        }
+    }
+
+    /// The form in which the solvers want it.
+    pub fn into_samples(self) -> Samples<'a> {
+        match self {
+            Self::Dense(values) => Samples::Dense(values.into()),
+            Self::Sparse { by_rows: true, lines } => Samples::Sparse(lines.transposed()),
+            Self::Sparse { by_rows: false, lines } => Samples::Sparse(lines.canonical()),
+        }
+    }
+}

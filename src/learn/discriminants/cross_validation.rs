@@ -1,0 +1,153 @@
+//! The held-out squared error of least-squares LDA along a path of penalties.
+//!
+//! Every fold regresses its rows of the whole data's indicator matrix, with an intercept.
+
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, ArrayView2};
+
+use super::least_squares::{Reduced, Settings, default_ridge, largest_alpha};
+use super::{Classes, Indicators};
+use crate::error::{Error, Result};
+use crate::linalg::centered::{Centered, Samples, combine_columns};
+use crate::linalg::conjugate_gradients::{Outcome, observe_path};
+use crate::linalg::dense::{add_product, multiply_into, product};
+use crate::linalg::lanes::{self, Lanes};
+use crate::linalg::spectrum::Spectrum;
+use crate::runtime::parallel_map;
+use crate::runtime::simd::vectorized;
+
+/// Decades below the largest L1 penalty, or to each side of the default ridge.
+const DECADES: f64 = 3.0;
+
+/// The rows to train on, and the rows to judge by.
+pub struct Fold {
+    pub training: Vec<usize>,
+    pub held_out: Vec<usize>,
+}
+
+/// `count` penalties that suit the data, evenly spaced in their logarithm, largest first.
+pub fn default_alphas(
+    samples: Samples,
+    classes: &Classes,
+    l1_ratio: f64,
+    count: usize,
+) -> Result<Array1<f64>> {
+    let (centered, targets) = Indicators::center(samples.without_empty_columns().0, classes)?;
+    Ok(if l1_ratio == 0.0 {
+        Array1::logspace(10.0, DECADES, -DECADES, count) * default_ridge(&centered)?
+    } else {
+        Array1::logspace(10.0, 0.0, -DECADES, count) * largest_alpha(&targets, l1_ratio)?
+    })
+}
+
+/// Per fold, in parallel: the mean squared error at each of the positive, descending `alphas`.
+pub fn held_out_errors(
+    samples: Samples,
+    classes: &Classes,
+    folds: &[Fold],
+    alphas: &[f64],
+    settings: Settings,
+) -> Result<Vec<(Array1<f64>, Outcome)>> {
+    let is_usable =
+        |rows: &[usize]| !rows.is_empty() && rows.iter().all(|&row| row < classes.labels.len());
+    if !folds.iter().all(|fold| is_usable(&fold.training) && is_usable(&fold.held_out)) {
+        return Err(Error::invalid("cv", "must give every fold rows of X to train and test on"));
+    }
+    let samples = samples.without_empty_columns().0;
+    parallel_map(folds, |fold| {
+        let part = classes.select(&fold.training);
+        let (training, targets) =
+            Indicators::center_part(samples.select_rows(&fold.training), &part, classes)?;
+        let labels = classes.select(&fold.held_out).labels;
+        let mut held_out = samples.select_rows(&fold.held_out);
+        if let Samples::Dense(values) = &mut held_out {
+            *values -= &training.summary().mean;
+        }
+        let trial = Trial { training: &training, targets: &targets, held_out, labels };
+        let (errors, outcome) = if settings.l1_ratio == 0.0 {
+            trial.ridge_path(alphas, settings)?
+        } else {
+            let errors = |block: &_, weights: &_| trial.error(block, &trial.predict(weights));
+            let blocks = Reduced::new(&training, &targets)?.follow(alphas, settings, errors)?;
+            add_blocks(blocks.into_iter().map(|(last, errors)| (errors, last.outcome)), alphas)
+        };
+        Ok((errors / (fold.held_out.len() * classes.count()) as f64, outcome))
+    })
+}
+
+struct Trial<'a> {
+    training: &'a Centered<'static>,
+    targets: &'a Indicators<'a>,
+    /// Less the training mean if dense.
+    held_out: Samples<'static>,
+    labels: Vec<usize>,
+}
+
+impl Trial<'_> {
+    fn predict(&self, weights: &[Lanes]) -> Vec<Lanes> {
+        let mut out = vec![Lanes::ZERO; self.labels.len()];
+        match &self.held_out {
+            Samples::Dense(values) => {
+                multiply_into(lanes::view_mut(&mut out), values.view(), lanes::view(weights));
+            }
+            Samples::Sparse(columns) => {
+                let mean = self.training.summary().mean.as_slice().expect("it is contiguous");
+                vectorized!(simd => combine_columns(simd, columns, mean, weights, &mut out));
+            }
+        }
+        out
+    }
+
+    /// The sum of squared errors over one block of classes.
+    fn error(&self, block: &Range<usize>, predicted: &[Lanes]) -> f64 {
+        let errors = self.targets.block(&self.labels, block).into_iter().zip(predicted);
+        Lanes::total(errors.map(|(truth, &guess)| (truth - guess) * (truth - guess))).0.iter().sum()
+    }
+
+    fn ridge_path(&self, alphas: &[f64], settings: Settings) -> Result<(Array1<f64>, Outcome)> {
+        let rows = self.targets.classes.labels.len() as f64;
+        let penalties: Vec<_> = alphas.iter().map(|alpha| alpha * rows).collect();
+        let training = match (self.training, &self.held_out) {
+            (Centered::Sparse(training), _) => training,
+            (_, Samples::Dense(held_out)) => return self.by_spectrum(held_out.view(), &penalties),
+            _ => unreachable!("both parts of a fold are stored alike"),
+        };
+        let blocks = parallel_map(lanes::blocks(self.targets.classes.count()), |block| {
+            let (moments, predict) = (self.targets.moments_block(&block), |w: &_| self.predict(w));
+            let (predictions, outcome) =
+                observe_path(training, moments, &penalties, settings.stopping, predict)?;
+            Ok((predictions.iter().map(|guess| self.error(&block, guess)).collect(), outcome))
+        })?;
+        Ok(add_blocks(blocks, alphas))
+    }
+
+    /// One decomposition serves every penalty.
+    fn by_spectrum(
+        &self,
+        held_out: ArrayView2<f64>,
+        penalties: &[f64],
+    ) -> Result<(Array1<f64>, Outcome)> {
+        let spectrum = Spectrum::of(self.training.operator())?;
+        let scores = product(held_out, spectrum.right(spectrum.rank())?.view())?;
+        let (coordinates, truth) =
+            (spectrum.coordinates(self.targets)?, self.targets.rows(&self.labels));
+        let errors = parallel_map(penalties, |&penalty| {
+            let mut errors: Array2<f64> = truth.clone();
+            let weights = &coordinates * &spectrum.ridge_filter(penalty);
+            add_product(errors.view_mut(), -1.0, scores.view(), weights.view());
+            Ok(errors.pow2().sum())
+        })?;
+        Ok((errors.into(), Outcome::DIRECT))
+    }
+}
+
+fn add_blocks(
+    blocks: impl IntoIterator<Item = (Vec<f64>, Outcome)>,
+    alphas: &[f64],
+) -> (Array1<f64>, Outcome) {
+    let start = (Array1::zeros(alphas.len()), Outcome::DIRECT);
+    blocks.into_iter().fold(start, |(total, all), (errors, outcome)| {
+        (total + Array1::from(errors), all.and(outcome))
+    })
+}

@@ -1,0 +1,229 @@
+//! Least-squares LDA (Ye, 2007), with scikit-learn's elastic-net penalty. For each class,
+//!
+//! ```text
+//! min_w  |y - X w|^2 / 2n + alpha r |w|_1 + alpha (1 - r) |w|^2 / 2        r = l1_ratio
+//! ```
+//!
+//! where `X` is centred and `y` is the class's column of the [`Indicators`].
+
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, s};
+
+use super::{Classes, Indicators, Projection, no_direction};
+use crate::error::Result;
+use crate::linalg::centered::{Centered, CenteredDense, CenteredSparse, Samples};
+use crate::linalg::conjugate_gradients::{self, Outcome, Stopping};
+use crate::linalg::lanes::{self, Lanes};
+use crate::linalg::operator::{Operator, Targets};
+use crate::linalg::ridge::{self, UnitColumns};
+use crate::linalg::spectrum::Spectrum;
+use crate::runtime::parallel_map;
+use crate::solve::elastic_net::{Columns, DenseColumns, ElasticNet, Penalty};
+
+/// Sparse samples are solved directly if their shorter side is at most this. Without a penalty,
+/// iteration is slow, so the direct solve pays for longer.
+const DIRECT_ORDER: usize = 512;
+const DIRECT_ORDER_UNPENALISED: usize = 4096;
+
+/// The default L1 penalty, as a share of the least that leaves no feature.
+const DEFAULT_SPARSITY: f64 = 0.01;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub l1_ratio: f64,
+    pub stopping: Stopping,
+}
+
+pub struct Fit {
+    pub projection: Projection,
+    pub alpha: f64,
+    /// One per class.
+    pub gaps: Array1<f64>,
+    pub outcome: Outcome,
+}
+
+/// A column of weights per class, and how well they were found.
+pub struct Solution {
+    pub weights: Array2<f64>,
+    pub gaps: Array1<f64>,
+    pub outcome: Outcome,
+}
+
+/// Fits with this `alpha`, or with one that suits the data.
+pub fn fit(
+    samples: Samples,
+    classes: &Classes,
+    alpha: Option<f64>,
+    settings: Settings,
+) -> Result<Fit> {
+    let features = samples.dim().1;
+    let (samples, kept) = samples.without_empty_columns();
+    let (centered, targets) = Indicators::center(samples, classes)?;
+    let alpha = match alpha {
+        Some(alpha) => alpha,
+        None if settings.l1_ratio == 0.0 => default_ridge(&centered)?,
+        None => DEFAULT_SPARSITY * largest_alpha(&targets, settings.l1_ratio)?,
+    };
+    let Solution { weights, gaps, outcome } = if alpha * settings.l1_ratio == 0.0 {
+        solve_ridge(&centered, &targets, alpha, settings.stopping)?
+    } else {
+        let blocks = Reduced::new(&centered, &targets)?.follow(&[alpha], settings, |_, _| ())?;
+        Solution::from_blocks(&targets, blocks.into_iter().map(|(block, _)| block).collect())
+    };
+    let projection = Projection { mean: centered.summary().mean.clone(), directions: weights };
+    Ok(Fit { projection: projection.restore_features(kept, features), alpha, gaps, outcome })
+}
+
+/// The `alpha` for which `n alpha` is the mean squared length of a centred sample.
+pub fn default_ridge(samples: &Centered) -> Result<f64> {
+    let alpha = samples.summary().squares.sum() / (samples.operator().dim().0 as f64).powi(2);
+    if alpha > 0.0 { Ok(alpha) } else { Err(no_direction()) }
+}
+
+/// The least `alpha` that leaves no feature.
+pub fn largest_alpha(targets: &Indicators, l1_ratio: f64) -> Result<f64> {
+    let largest = targets.moments.fold(0.0, |top, m| if m.abs() > top { m.abs() } else { top });
+    let alpha = largest / (targets.classes.labels.len() as f64 * l1_ratio);
+    if alpha > 0.0 { Ok(alpha) } else { Err(no_direction()) }
+}
+
+/// Solves directly, unless the samples are sparse and many.
+pub fn solve_ridge(
+    samples: &Centered,
+    targets: &Indicators,
+    alpha: f64,
+    stopping: Stopping,
+) -> Result<Solution> {
+    let (rows, columns) = samples.operator().dim();
+    let penalty = alpha * rows as f64;
+    let direct_order = if alpha == 0.0 { DIRECT_ORDER_UNPENALISED } else { DIRECT_ORDER };
+    match samples {
+        Centered::Sparse(sparse) if rows.min(columns) > direct_order => {
+            let blocks = parallel_map(lanes::blocks(targets.classes.count()), |block| {
+                let moments = targets.moments_block(&block);
+                let (weights, squares, outcome) =
+                    conjugate_gradients::solve(sparse, moments, penalty, stopping)?;
+                // An unpenalised problem has no finite gap short of its exact solution.
+                let gaps = Lanes::from_fn(|lane| squares[lane] / (2.0 * penalty));
+                Ok(Block { weights, gaps, outcome })
+            })?;
+            Ok(Solution::from_blocks(targets, blocks))
+        }
+        _ => {
+            let weights = ridge::solve(samples.operator(), targets, penalty)?;
+            Ok(Solution { gaps: Array1::zeros(weights.ncols()), weights, outcome: Outcome::DIRECT })
+        }
+    }
+}
+
+/// The solution for one block of classes. Its gaps are `n` times those of the stated objective.
+pub struct Block {
+    weights: Vec<Lanes>,
+    gaps: Lanes,
+    pub outcome: Outcome,
+}
+
+impl Solution {
+    fn from_blocks(targets: &Indicators, blocks: Vec<Block>) -> Self {
+        let (rows, shape) = (targets.classes.labels.len() as f64, targets.moments.dim());
+        let gaps = blocks.iter().flat_map(|block| block.gaps.0).take(shape.1);
+        Self {
+            gaps: gaps.map(|gap| gap / rows).collect(),
+            outcome: blocks.iter().fold(Outcome::DIRECT, |all, block| all.and(block.outcome)),
+            weights: lanes::unpack(shape, blocks.into_iter().map(|block| block.weights)),
+        }
+    }
+}
+
+/// The problem in the form that suits coordinate descent.
+pub struct Reduced<'a> {
+    form: Form<'a>,
+    targets: &'a Indicators<'a>,
+}
+
+enum Form<'a> {
+    Sparse(&'a CenteredSparse<'a>),
+    Dense(DenseColumns),
+    /// For tall samples `X = U S V'`: the square matrix `S V'`, and `U'Y` as its targets.
+    Root(DenseColumns, Array2<f64>),
+}
+
+impl<'a> Reduced<'a> {
+    pub fn new(samples: &'a Centered, targets: &'a Indicators) -> Result<Self> {
+        let form = match samples {
+            Centered::Sparse(sparse) => Form::Sparse(sparse),
+            Centered::Dense(dense) if is_worth_reducing(dense.dim()) => {
+                square_root(dense, targets)?
+            }
+            Centered::Dense(dense) => {
+                let (rows, columns) = dense.dim();
+                let panels = lanes::blocks(columns).map(|run| dense.tile(0..rows, run));
+                Form::Dense(DenseColumns::new((rows, columns), panels))
+            }
+        };
+        Ok(Self { form, targets })
+    }
+
+    /// Solves for each `alpha` in turn, blocks of classes in parallel, and shows each block's
+    /// weights to `observe`. Per block, returns the last solution and all the observations.
+    pub fn follow<T: Send>(
+        &self,
+        alphas: &[f64],
+        settings: Settings,
+        observe: impl Fn(&Range<usize>, &[Lanes]) -> T + Sync,
+    ) -> Result<Vec<(Block, Vec<T>)>> {
+        parallel_map(lanes::blocks(self.targets.classes.count()), |block| {
+            let mut seen = Vec::new();
+            let observe = &mut |weights: &[Lanes]| seen.push(observe(&block, weights));
+            let last = match &self.form {
+                Form::Sparse(columns) => {
+                    self.follow_block(*columns, &block, alphas, settings, observe)
+                }
+                Form::Dense(columns) | Form::Root(columns, _) => {
+                    self.follow_block(columns, &block, alphas, settings, observe)
+                }
+            }?;
+            Ok((last, seen))
+        })
+    }
+
+    fn follow_block(
+        &self,
+        columns: &impl Columns,
+        block: &Range<usize>,
+        alphas: &[f64],
+        Settings { l1_ratio, stopping }: Settings,
+        observe: &mut dyn FnMut(&[Lanes]),
+    ) -> Result<Block> {
+        let labels = &self.targets.classes.labels;
+        let targets = match &self.form {
+            Form::Root(_, coordinates) => lanes::pack(coordinates.slice(s![.., block.clone()])),
+            _ => self.targets.block(labels, block),
+        };
+        let mut solver = ElasticNet::new(columns, &targets, self.targets.squares(block));
+        let mut outcome = Outcome::DIRECT;
+        for alpha in alphas {
+            let total = alpha * labels.len() as f64;
+            let penalty = Penalty { l1: total * l1_ratio, l2: total * (1.0 - l1_ratio) };
+            outcome = outcome.and(solver.solve(penalty, stopping)?);
+            observe(solver.weights());
+        }
+        let (weights, gaps) = solver.finish();
+        Ok(Block { weights, gaps, outcome })
+    }
+}
+
+/// Whether a Gram matrix and its decomposition cost less than the sweeps that they shorten.
+fn is_worth_reducing((rows, columns): (usize, usize)) -> bool {
+    rows > 4 * columns && columns <= 2048
+}
+
+fn square_root<'a>(samples: &CenteredDense, targets: &dyn Targets) -> Result<Form<'a>> {
+    let scaled = UnitColumns::new(samples, samples.gram()?);
+    let spectrum = Spectrum::of(&scaled)?;
+    let lengths = scaled.scale.mapv(|scale| if scale > 0.0 { scale.recip() } else { 0.0 });
+    let root = (spectrum.right(spectrum.rank())? * &spectrum.values * lengths).reversed_axes();
+    let coordinates = spectrum.coordinates(&scaled.adapt(targets))?;
+    Ok(Form::Root(DenseColumns::new(root.dim(), std::iter::once(root)), coordinates))
+}

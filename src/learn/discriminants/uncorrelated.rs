@@ -1,0 +1,101 @@
+//! Uncorrelated LDA: the eigenvectors `G` of `St^+ Sb`, scaled so that `G' St G = I`.
+//!
+//! They lie in the span of the unpenalised least-squares solution `W = St^+ Hb`. With
+//! `Hb'W = Q B^2 Q'`, they are `G = W Q B^-1`, so no matrix of scatter is ever needed.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use super::least_squares::solve_ridge;
+use super::{Classes, Indicators, Projection, component_count};
+use crate::error::Result;
+use crate::linalg::centered::Samples;
+use crate::linalg::conjugate_gradients::{Outcome, Stopping};
+use crate::linalg::dense::{Eigen, gram, product, symmetric_eigen, thin_svd};
+use crate::linalg::operator::{Operator, require_gram_order};
+use crate::linalg::spectrum::Spectrum;
+
+/// Eigenvalues, which lie in [0, 1], count as zero or as one within this margin.
+const MARGIN: f64 = 1e-9;
+
+pub struct Fit {
+    pub projection: Projection,
+    /// The share of each component's variance that lies between the classes.
+    pub separations: Array1<f64>,
+    pub outcome: Outcome,
+}
+
+pub fn fit(
+    samples: Samples,
+    classes: &Classes,
+    components: Option<usize>,
+    stopping: Stopping,
+) -> Result<Fit> {
+    let (rows, features) = samples.dim();
+    require_gram_order((classes.count(), features))?;
+    let (samples, kept) = samples.without_empty_columns();
+    let (centered, targets) = Indicators::center(samples, classes)?;
+    let solution = solve_ridge(&centered, &targets, 0.0, stopping)?;
+    let (mut weights, mut between) = (solution.weights, targets.moments / rows as f64);
+    if weights.ncols() > weights.nrows() {
+        // With more classes than features, only so many combinations of classes matter.
+        let lengths = between.map_axis(Axis(1), |row| row.dot(&row).sqrt().max(f64::MIN_POSITIVE));
+        let combinations = thin_svd((&between / &lengths.insert_axis(Axis(1))).view())?.right;
+        weights = product(weights.view(), combinations.view())?;
+        between = product(between.view(), combinations.view())?;
+    }
+
+    let overlap = product(between.t(), weights.view())?;
+    let (mut separations, mut directions) = leading(overlap.view(), classes.count() - 1, &weights)?;
+    directions /= &separations.sqrt();
+    if solution.outcome.iterations > 1 {
+        (separations, directions) = refine(centered.operator(), between.view(), directions)?;
+    }
+    order_ties(&separations, &mut directions)?;
+
+    let count = component_count(components, usize::MAX, separations.len())?;
+    let (mean, directions) = (centered.summary().mean.clone(), directions.slice(s![.., ..count]));
+    Ok(Fit {
+        projection: Projection::with_fixed_signs(mean, directions.to_owned())
+            .restore_features(kept, features),
+        separations: separations.slice(s![..count]).mapv(|share| share.min(1.0)),
+        outcome: solution.outcome,
+    })
+}
+
+/// At most `limit` positive eigenvalues of a nearly symmetric matrix, and `basis` times their vectors.
+fn leading(
+    matrix: ArrayView2<f64>,
+    limit: usize,
+    basis: &Array2<f64>,
+) -> Result<(Array1<f64>, Array2<f64>)> {
+    let Eigen { values, vectors } = symmetric_eigen(((&matrix + &matrix.t()) / 2.0).view())?;
+    let floor = (MARGIN * values.first().unwrap_or(&0.0)).max(f64::EPSILON.powf(1.5));
+    let count = values.iter().take(limit).take_while(|&&value| value > floor).count();
+    Ok((values.slice_move(s![..count]), product(basis.view(), vectors.slice(s![.., ..count]))?))
+}
+
+/// Solves the eigenproblem exactly within the span of approximate directions, so that the
+/// components are uncorrelated however early the iteration stopped.
+fn refine(
+    samples: &dyn Operator,
+    between: ArrayView2<f64>,
+    directions: Array2<f64>,
+) -> Result<(Array1<f64>, Array2<f64>)> {
+    let scores = samples.times(directions.view())? / (samples.dim().0 as f64).sqrt();
+    let scores = scores.view();
+    let spectrum = Spectrum::of(&scores)?;
+    let whitener = spectrum.right(spectrum.rank())? / &spectrum.values;
+    let whitened = product(directions.view(), whitener.view())?;
+    leading(gram(product(between.t(), whitened.view())?.view())?.view(), usize::MAX, &whitened)
+}
+
+/// Directions that separate the classes perfectly all have the eigenvalue one, so rounding would
+/// choose among them. Put the shortest first: it has the widest margin.
+fn order_ties(separations: &Array1<f64>, directions: &mut Array2<f64>) -> Result<()> {
+    let perfect = separations.iter().take_while(|&&share| share > 1.0 - MARGIN).count();
+    let mut tied = directions.slice_mut(s![.., ..perfect]);
+    let longest_first = symmetric_eigen(gram(tied.view())?.view())?.vectors;
+    let rotated = product(tied.view(), longest_first.view())?;
+    tied.assign(&rotated.slice(s![.., ..;-1]));
+    Ok(())
+}

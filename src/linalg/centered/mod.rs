@@ -1,0 +1,131 @@
+//! Samples less their mean, without a centred copy.
+//!
+//! One pass over the samples gives their mean, their spread and the sums over groups of rows. It
+//! also finds any value that is not finite, so callers need not look.
+
+mod dense;
+mod sparse;
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2};
+
+pub use dense::CenteredDense;
+pub use sparse::{CenteredSparse, combine_columns};
+
+use super::operator::Operator;
+use super::sparse::Sparse;
+use crate::error::{Error, Result};
+
+/// A matrix with a row per sample.
+pub enum Samples<'a> {
+    /// In row-major order.
+    Dense(CowArray<'a, f64, Ix2>),
+    /// A canonical line per column.
+    Sparse(Sparse<'a>),
+}
+
+/// [`Samples`] less their mean.
+pub enum Centered<'a> {
+    Dense(CenteredDense<'a>),
+    Sparse(CenteredSparse<'a>),
+}
+
+/// A partition of the rows.
+#[derive(Clone, Copy)]
+pub struct Groups<'a> {
+    /// The group of each row.
+    pub labels: &'a [usize],
+    pub sizes: &'a [usize],
+}
+
+/// What the first pass learns of each column.
+pub struct Summary {
+    pub mean: Array1<f64>,
+    /// The sum of squares about the mean.
+    pub squares: Array1<f64>,
+}
+
+impl<'a> Samples<'a> {
+    pub fn dim(&self) -> (usize, usize) {
+        match self {
+            Self::Dense(values) => values.dim(),
+            Self::Sparse(columns) => (columns.dim().1, columns.dim().0),
+        }
+    }
+
+    /// These rows, which must exist.
+    pub fn select_rows(&self, rows: &[usize]) -> Samples<'static> {
+        match self {
+            Self::Dense(values) => Samples::Dense(select_rows(values.view(), rows).into()),
+            Self::Sparse(columns) => {
+                Samples::Sparse(columns.transposed().select(rows).transposed())
+            }
+        }
+    }
+
+    /// Centres the samples. Also gives, per column and group, the sum of the centred values.
+    pub fn center(self, groups: Groups) -> Result<(Centered<'a>, Array2<f64>)> {
+        Ok(match self {
+            Self::Dense(values) => {
+                let (centered, sums) = CenteredDense::with_sums(values, groups)?;
+                (Centered::Dense(centered), sums)
+            }
+            Self::Sparse(columns) => {
+                let (centered, sums) = CenteredSparse::with_sums(columns, groups)?;
+                (Centered::Sparse(centered), sums)
+            }
+        })
+    }
+
+    /// Drops the empty columns of sparse samples that have little else, as hashed features do, and
+    /// says which are left.
+    pub fn without_empty_columns(self) -> (Self, Option<Vec<usize>>) {
+        let Self::Sparse(columns) = &self else { return (self, None) };
+        let count = columns.dim().0;
+        let kept: Vec<_> = (0..count).filter(|&j| !columns.line(j).values.is_empty()).collect();
+        if kept.is_empty() || 2 * kept.len() > count {
+            return (self, None);
+        }
+        (Self::Sparse(columns.select(&kept)), Some(kept))
+    }
+}
+
+/// These rows of a matrix, in row-major order.
+pub fn select_rows(matrix: ArrayView2<f64>, rows: &[usize]) -> Array2<f64> {
+    let mut selected = Array2::zeros((rows.len(), matrix.ncols()));
+    for (mut out, &row) in selected.axis_iter_mut(Axis(0)).zip(rows) {
+        out.assign(&matrix.row(row));
+    }
+    selected
+}
+
+impl Centered<'_> {
+    pub fn summary(&self) -> &Summary {
+        match self {
+            Self::Dense(dense) => &dense.summary,
+            Self::Sparse(sparse) => &sparse.summary,
+        }
+    }
+
+    pub fn operator(&self) -> &dyn Operator {
+        match self {
+            Self::Dense(dense) => dense,
+            Self::Sparse(sparse) => sparse,
+        }
+    }
+}
+
+impl Summary {
+    /// For samples that are known to be finite.
+    fn require_no_overflow(&self) -> Result<()> {
+        if self.squares.sum().is_finite() {
+            return Ok(());
+        }
+        Err(Error::invalid("X", "is so large that its squares overflow: rescale it"))
+    }
+}
+
+/// One over a column's length, or zero if it varies by no more than the rounding of its mean.
+pub fn inverse_length(squares: f64, mean: f64, rows: usize) -> f64 {
+    let rounding = 4.0 * f64::EPSILON * mean.abs() * (rows as f64).sqrt();
+    if squares.sqrt() > rounding && squares.is_normal() { squares.sqrt().recip() } else { 0.0 }
+}

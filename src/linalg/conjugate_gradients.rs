@@ -1,0 +1,227 @@
+//! Ridge regression on sparse samples by conjugate gradients, eight targets at a time.
+//!
+//! The system is `(X'X + penalty I) W = X'Y`. From `W = 0` every iterate lies in the row space of
+//! `X`, so without a penalty the limit is the shortest solution. Iteration stops on the relative
+//! residual, with each equation scaled to a unit diagonal so that no column's units decide.
+
+use super::centered::CenteredSparse;
+use super::lanes::{Lanes, WIDTH};
+use crate::error::Result;
+use crate::runtime::checkpoint;
+use crate::runtime::simd::*;
+
+/// Past this relative residual, rounding would undo the progress on a singular system.
+const FINEST_TOLERANCE: f64 = 1e-14;
+
+/// When an iterative solver gives up or is satisfied.
+#[derive(Clone, Copy)]
+pub struct Stopping {
+    pub tolerance: f64,
+    /// Passes over the samples.
+    pub max_iterations: usize,
+}
+
+/// How an iterative solver ended.
+#[derive(Clone, Copy)]
+pub struct Outcome {
+    pub iterations: usize,
+    pub converged: bool,
+}
+
+impl Outcome {
+    /// A direct solve counts as one pass.
+    pub const DIRECT: Self = Self { iterations: 1, converged: true };
+
+    /// The worse of two outcomes.
+    pub fn and(self, other: Self) -> Self {
+        let iterations = self.iterations.max(other.iterations);
+        Self { iterations, converged: self.converged && other.converged }
+    }
+}
+
+/// Returns `W`, and the squared length of each column's residual.
+pub fn solve(
+    samples: &CenteredSparse,
+    moments: Vec<Lanes>,
+    penalty: f64,
+    stopping: Stopping,
+) -> Result<(Vec<Lanes>, Lanes, Outcome)> {
+    let mut weights = vec![Lanes::ZERO; moments.len()];
+    let mut search = Search::new(samples, moments, penalty, stopping);
+    while search.advance()? {
+        for (weights, &direction) in weights.iter_mut().zip(&search.direction) {
+            *weights = *weights + search.step * direction;
+        }
+    }
+    Ok((weights, search.squares, search.outcome()))
+}
+
+/// Returns `observe(W)`, a linear map, for each penalty, at about the cost of the smallest.
+///
+/// The residuals of all these systems are multiples of one another (Jegerlehner's shifted conjugate
+/// gradients), so one search serves them all, and only their images need be kept.
+pub fn observe_path(
+    samples: &CenteredSparse,
+    moments: Vec<Lanes>,
+    penalties: &[f64],
+    stopping: Stopping,
+    observe: impl Fn(&[Lanes]) -> Vec<Lanes>,
+) -> Result<(Vec<Vec<Lanes>>, Outcome)> {
+    let smallest = penalties.iter().copied().fold(f64::INFINITY, f64::min);
+    let mut search = Search::new(samples, moments, smallest, stopping);
+    let mut residual = observe(&search.residual);
+    let mut systems: Vec<_> =
+        penalties.iter().map(|penalty| Shifted::new(penalty - smallest, residual.len())).collect();
+    while search.advance()? {
+        systems.iter_mut().for_each(|system| system.follow(&search, &residual));
+        residual = observe(&search.residual);
+    }
+    Ok((systems.into_iter().map(|system| system.solution).collect(), search.outcome()))
+}
+
+struct Search<'a> {
+    samples: &'a CenteredSparse<'a>,
+    penalty: f64,
+    max_iterations: usize,
+    iterations: usize,
+    residual: Vec<Lanes>,
+    direction: Vec<Lanes>,
+    fitted: Vec<Lanes>,
+    image: Vec<Lanes>,
+    inverse_diagonal: Vec<f64>,
+    /// Of the residual: its squared length now and a step ago, and scaled, with the goal for that.
+    squares: Lanes,
+    previous_squares: Lanes,
+    scaled_squares: Lanes,
+    goal: Lanes,
+    /// Of the last iteration: `direction = residual + momentum direction`, `W += step direction`.
+    momentum: Lanes,
+    step: Lanes,
+}
+
+impl<'a> Search<'a> {
+    fn new(
+        samples: &'a CenteredSparse<'a>,
+        moments: Vec<Lanes>,
+        penalty: f64,
+        stopping: Stopping,
+    ) -> Self {
+        let (columns, rows) = samples.columns.dim();
+        let diagonal = samples.summary.squares.iter().map(|squares| squares + penalty);
+        let mut search = Self {
+            samples,
+            penalty,
+            max_iterations: stopping.max_iterations,
+            iterations: 0,
+            residual: moments,
+            direction: vec![Lanes::ZERO; columns],
+            fitted: vec![Lanes::ZERO; rows],
+            image: vec![Lanes::ZERO; columns],
+            inverse_diagonal: diagonal.map(|pivot| ratio(1.0, pivot)).collect(),
+            squares: Lanes::ZERO,
+            previous_squares: Lanes::ZERO,
+            scaled_squares: Lanes::ZERO,
+            goal: Lanes::ZERO,
+            momentum: Lanes::ZERO,
+            step: Lanes::ZERO,
+        };
+        search.update_residual();
+        let tolerance = stopping.tolerance.max(FINEST_TOLERANCE);
+        search.goal = search.scaled_squares * Lanes::splat(tolerance * tolerance);
+        search
+    }
+
+    fn is_done(&self, lane: usize) -> bool {
+        self.scaled_squares[lane] <= self.goal[lane]
+    }
+
+    fn outcome(&self) -> Outcome {
+        let converged = (0..WIDTH).all(|lane| self.is_done(lane));
+        Outcome { iterations: self.iterations, converged }
+    }
+
+    /// Takes a step, unless it is time to stop. A lane that is done stands still.
+    fn advance(&mut self) -> Result<bool> {
+        checkpoint()?;
+        if self.outcome().converged || self.iterations == self.max_iterations {
+            return Ok(false);
+        }
+        self.iterations += 1;
+        vectorized!(simd => self.take_step(simd));
+        Ok(true)
+    }
+
+    #[simd]
+    fn take_step<S: Simd>(&mut self, _: S) {
+        let live = Lanes::from_fn(|lane| f64::from(!self.is_done(lane))) * self.squares;
+        self.momentum = Lanes::from_fn(|lane| ratio(live[lane], self.previous_squares[lane]));
+        let mut curvature = Lanes::ZERO;
+        for (direction, &residual) in self.direction.iter_mut().zip(&self.residual) {
+            *direction = residual + self.momentum * *direction;
+            curvature = curvature + *direction * *direction;
+        }
+        self.samples.times_lanes(&self.direction, &mut self.fitted);
+        self.samples.transposed_times_lanes(&self.fitted, &mut self.image);
+        curvature = curvature * Lanes::splat(self.penalty)
+            + Lanes::total(self.fitted.iter().map(|&fitted| fitted * fitted));
+        self.step = Lanes::from_fn(|lane| ratio(live[lane], curvature[lane]));
+        self.update_residual();
+    }
+
+    #[inline(always)]
+    fn update_residual(&mut self) {
+        let (mut squares, mut scaled_squares) = (Lanes::ZERO, Lanes::ZERO);
+        let changes = self.image.iter().zip(&self.direction).zip(&self.inverse_diagonal);
+        for (residual, ((&image, &direction), &weight)) in self.residual.iter_mut().zip(changes) {
+            *residual = *residual - self.step * (image + Lanes::splat(self.penalty) * direction);
+            squares = squares + *residual * *residual;
+            scaled_squares = scaled_squares + *residual * *residual * Lanes::splat(weight);
+        }
+        (self.previous_squares, self.squares) = (self.squares, squares);
+        self.scaled_squares = scaled_squares;
+    }
+}
+
+/// A system whose penalty exceeds that of the search by `shift`, as seen through `observe`.
+struct Shifted {
+    shift: f64,
+    solution: Vec<Lanes>,
+    direction: Vec<Lanes>,
+    /// Its residual over that of the search, and the factor by which that last fell.
+    share: Lanes,
+    fall: Lanes,
+    previous_step: Lanes,
+}
+
+impl Shifted {
+    fn new(shift: f64, rows: usize) -> Self {
+        let (zeros, one) = (vec![Lanes::ZERO; rows], Lanes::splat(1.0));
+        let (solution, direction) = (zeros.clone(), zeros);
+        Self { shift, solution, direction, share: one, fall: one, previous_step: one }
+    }
+
+    /// Mirrors the step that `search` just took from the observed `residual`.
+    fn follow(&mut self, search: &Search, residual: &[Lanes]) {
+        if self.share.0.iter().all(|&share| share < f64::EPSILON) {
+            return;
+        }
+        let momentum = search.momentum * self.fall * self.fall;
+        self.fall = Lanes::from_fn(|lane| {
+            let step = search.step[lane];
+            let memory = ratio(step * search.momentum[lane], self.previous_step[lane]);
+            1.0 / (1.0 + self.shift * step + memory * (1.0 - self.fall[lane]))
+        });
+        let step = search.step * self.fall;
+        let states = self.solution.iter_mut().zip(&mut self.direction);
+        for ((solution, direction), &residual) in states.zip(residual) {
+            *direction = self.share * residual + momentum * *direction;
+            *solution = *solution + step * *direction;
+        }
+        (self.share, self.previous_step) = (self.share * self.fall, search.step);
+    }
+}
+
+#[inline(always)]
+fn ratio(numerator: f64, denominator: f64) -> f64 {
+    if denominator > 0.0 { numerator / denominator } else { 0.0 }
+}

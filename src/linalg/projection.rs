@@ -1,0 +1,81 @@
+//! `X W - offset`: what every linear transformer and predictor does to new samples.
+//!
+//! The samples are read once, as they are. A value that is not finite spoils its row of the result,
+//! so only a spoilt result calls for a search.
+
+use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, s};
+
+use super::dense::product_of_tiles;
+use super::sparse::Sparse;
+use super::vector::{add_scaled, squared_norm};
+use crate::error::{Result, require_finite};
+use crate::runtime::parallel_map;
+use crate::runtime::simd::*;
+
+const ROW_MAJOR: &str = "weights and results are row-major";
+
+/// A type in which samples may come.
+pub trait Sample: Copy + Into<f64> + Sync {
+    fn widen(tile: ArrayView2<'_, Self>) -> CowArray<'_, f64, Ix2>;
+}
+
+impl Sample for f64 {
+    fn widen(tile: ArrayView2<'_, f64>) -> CowArray<'_, f64, Ix2> {
+        tile.into()
+    }
+}
+
+impl Sample for f32 {
+    fn widen(tile: ArrayView2<'_, f32>) -> CowArray<'_, f64, Ix2> {
+        ndarray::Zip::from(tile).map_collect(|&value| f64::from(value)).into()
+    }
+}
+
+/// Projects dense samples of any layout.
+pub fn project_dense<T: Sample>(
+    samples: ArrayView2<T>,
+    weights: ArrayView2<f64>,
+    offset: &[f64],
+) -> Result<Array2<f64>> {
+    let tile = |rows, columns| T::widen(samples.slice_move(s![rows, columns]));
+    let mut out = product_of_tiles(samples.dim(), tile, weights)?;
+    if !subtract(&mut out, offset) {
+        require_finite("X", &samples.iter().copied().collect::<Vec<_>>(), samples.ncols())?;
+    }
+    Ok(out)
+}
+
+/// Projects sparse samples, given by rows, with row-major weights.
+pub fn project_sparse(
+    rows: &Sparse,
+    weights: ArrayView2<f64>,
+    offset: &[f64],
+) -> Result<Array2<f64>> {
+    const ROWS_PER_TASK: usize = 512;
+    let width = weights.ncols();
+    let weights = weights.to_slice().expect(ROW_MAJOR);
+    let mut out = Array2::zeros((rows.dim().0, width));
+    parallel_map(out.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).enumerate(), |(task, out)| {
+        let out = out.into_slice().expect(ROW_MAJOR).chunks_exact_mut(width);
+        vectorized!(_ => for (row, out) in (task * ROWS_PER_TASK..).zip(out) {
+            for (column, value) in rows.line(row).entries() {
+                add_scaled(out, value, &weights[column * width..][..width]);
+            }
+        });
+        Ok(())
+    })?;
+    if !subtract(&mut out, offset) {
+        rows.require_finite(true)?;
+    }
+    Ok(out)
+}
+
+/// Takes `offset` from every row, and says whether the result is surely finite.
+fn subtract(out: &mut Array2<f64>, offset: &[f64]) -> bool {
+    let out = out.as_slice_mut().expect(ROW_MAJOR);
+    match *offset {
+        [offset] => out.iter_mut().for_each(|value| *value -= offset),
+        _ => out.chunks_exact_mut(offset.len()).for_each(|row| add_scaled(row, -1.0, offset)),
+    }
+    squared_norm(out).is_finite()
+}

@@ -1,0 +1,153 @@
+//! The direct ridge solve: the shortest `W` that minimises `|Y - X W|^2 + penalty |W|^2`.
+//!
+//! ```text
+//! tall:  W = (X'X + penalty I)^-1 X'Y          wide:  W = X' (XX' + penalty I)^-1 Y
+//! ```
+//!
+//! Cholesky does the work unless its pivots show dependence; then the [`Spectrum`] does.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+use super::centered::inverse_length;
+use super::dense::{Cholesky, add_product};
+use super::operator::{Operator, Targets};
+use super::spectrum::Spectrum;
+use crate::error::Result;
+
+/// With less independence than this, Cholesky would keep fewer than about six digits.
+const MIN_INDEPENDENCE: f64 = 1e-8;
+
+/// Solves for every column of `targets`, which must be centred if `matrix` is.
+pub fn solve(matrix: &dyn Operator, targets: &dyn Targets, penalty: f64) -> Result<Array2<f64>> {
+    let gram = matrix.gram()?;
+    let mut system = gram.clone();
+    if matrix.is_tall() {
+        // A constant column has no moments, so any pivot gives it no weight.
+        let scale = unit_scale(matrix, gram.view());
+        system.diag_mut().zip_mut_with(&scale, |pivot, &scale| *pivot += f64::from(scale == 0.0));
+    } else if matrix.removed_means().is_some() {
+        // Centring leaves the vector of ones null. The targets have none of it, so fill it in.
+        system += gram.diag().sum() / gram.len() as f64;
+    }
+    system.diag_mut().mapv_inplace(|pivot| pivot + penalty);
+
+    match Cholesky::new(system).filter(|factor| factor.independence() > MIN_INDEPENDENCE) {
+        Some(factor) if matrix.is_tall() => {
+            let mut weights = targets.moments(matrix)?;
+            factor.solve_in_place(weights.view_mut());
+            Ok(weights)
+        }
+        Some(factor) => {
+            let mut dual = targets.values();
+            factor.solve_in_place(dual.view_mut());
+            matrix.transposed_times(dual.view())
+        }
+        None if matrix.is_tall() && penalty == 0.0 => solve_collinear(matrix, gram, targets),
+        None => Spectrum::from_gram(matrix, gram.view())?.solve(targets, penalty),
+    }
+}
+
+/// Judges rank among columns of unit length, so that none is lost for its units.
+fn solve_collinear(
+    matrix: &dyn Operator,
+    gram: Array2<f64>,
+    targets: &dyn Targets,
+) -> Result<Array2<f64>> {
+    let scaled = UnitColumns::new(matrix, gram);
+    let spectrum = Spectrum::of(&scaled)?;
+    let mut weights = spectrum.solve(&scaled.adapt(targets), 0.0)? * &scaled.scale;
+
+    // That solution is the shortest in the scaled units: take out its null part in the true ones.
+    const ROUNDING: f64 = 1e-12;
+    let null = spectrum.null_space().mapv(|entry| if entry.abs() < ROUNDING { 0.0 } else { entry });
+    let null = null * &scaled.scale;
+    let excess = Spectrum::of(&null.view())?.solve(&weights, 0.0)?;
+    add_product(weights.view_mut(), -1.0, null.view(), excess.view());
+    Ok(weights)
+}
+
+fn unit_scale(matrix: &dyn Operator, gram: ArrayView2<f64>) -> Array1<f64> {
+    let means = matrix.removed_means().unwrap_or_else(|| vec![0.0; gram.nrows()]);
+    let scale = |(&squares, mean)| inverse_length(squares, mean, matrix.dim().0);
+    gram.diag().iter().zip(means).map(scale).collect()
+}
+
+/// A tall matrix with its columns scaled to unit length, and its constant columns to none.
+pub struct UnitColumns<'a> {
+    matrix: &'a dyn Operator,
+    gram: Array2<f64>,
+    /// A column, with a row per column of the matrix.
+    pub scale: Array2<f64>,
+}
+
+impl<'a> UnitColumns<'a> {
+    pub fn new(matrix: &'a dyn Operator, gram: Array2<f64>) -> Self {
+        let scale = unit_scale(matrix, gram.view()).insert_axis(Axis(1));
+        Self { matrix, gram: gram * &scale * scale.t(), scale }
+    }
+
+    /// Presents targets of the original matrix as targets of this one.
+    pub fn adapt(&'a self, targets: &'a dyn Targets) -> impl Targets {
+        struct Adapted<'a>(&'a UnitColumns<'a>, &'a dyn Targets);
+        impl Targets for Adapted<'_> {
+            fn values(&self) -> Array2<f64> {
+                self.1.values()
+            }
+
+            fn moments(&self, _: &dyn Operator) -> Result<Array2<f64>> {
+                Ok(self.1.moments(self.0.matrix)? * &self.0.scale)
+            }
+        }
+        Adapted(self, targets)
+    }
+}
+
+impl Operator for UnitColumns<'_> {
+    fn dim(&self) -> (usize, usize) {
+        self.matrix.dim()
+    }
+
+    fn times(&self, right: ArrayView2<f64>) -> Result<Array2<f64>> {
+        self.matrix.times((&right * &self.scale).view())
+    }
+
+    fn transposed_times(&self, right: ArrayView2<f64>) -> Result<Array2<f64>> {
+        Ok(self.matrix.transposed_times(right)? * &self.scale)
+    }
+
+    fn unchecked_gram(&self) -> Result<Array2<f64>> {
+        Ok(self.gram.clone())
+    }
+
+    fn to_dense(&self) -> Option<Array2<f64>> {
+        Some(self.matrix.to_dense()? * self.scale.t())
+    }
+
+    fn removed_means(&self) -> Option<Vec<f64>> {
+        Some(self.matrix.removed_means()?.iter().zip(&self.scale).map(|(m, s)| m * s).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+    use crate::linalg::dense::testing::{assert_close, random_matrix};
+
+    #[test]
+    fn tall_and_wide_solutions_satisfy_the_normal_equations() {
+        for (rows, columns) in [(40, 6), (6, 40)] {
+            let (matrix, targets) = (random_matrix(rows, columns), random_matrix(rows, 3));
+            let weights = solve(&matrix.view(), &targets, 0.5).unwrap();
+            assert_close(&matrix.t().dot(&(targets - matrix.dot(&weights))), &(weights * 0.5));
+        }
+    }
+
+    #[test]
+    fn collinear_columns_get_the_shortest_solution_whatever_the_units() {
+        let matrix = array![[1.0, 2.0, 0.0], [0.0, 0.0, 1e-12], [1.0, 2.0, 0.0], [0.0, 0.0, 0.0]];
+        let weights = solve(&matrix.view(), &array![[5.0], [1.0], [5.0], [0.0]], 0.0).unwrap();
+        assert_close(&weights, &array![[1.0], [2.0], [1e12]]);
+    }
+}

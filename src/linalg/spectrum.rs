@@ -1,0 +1,159 @@
+//! The singular value decomposition `X = U S V'`, by the cheapest route that is accurate.
+//!
+//! The smaller Gram matrix gives `S` and one set of vectors, and a product gives as many of the
+//! others as are wanted. But it squares the condition number. So the directions that it finds
+//! faint are tried on `X` itself, and unless they are truly null, `X` is decomposed directly.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use super::dense::{Eigen, product, symmetric_eigen, thin_svd};
+use super::operator::{Operator, Targets};
+use crate::error::Result;
+
+/// An eigenvalue of a Gram matrix keeps six digits down to this share of the largest.
+const FAINT: f64 = 1e-10;
+/// A faint direction is null if `X` shrinks it to this share of the largest singular value.
+const NULL: f64 = 1e-11;
+
+pub struct Spectrum<'a> {
+    matrix: &'a dyn Operator,
+    /// The singular values that are not zero, largest first.
+    pub values: Array1<f64>,
+    /// All of `V` if `X` is tall, else all of `U`.
+    short: Array2<f64>,
+    /// The other vectors, if they were computed along with those.
+    long: Option<Array2<f64>>,
+}
+
+impl<'a> Spectrum<'a> {
+    pub fn of(matrix: &'a dyn Operator) -> Result<Self> {
+        Self::from_gram(matrix, matrix.gram()?.view())
+    }
+
+    /// For a matrix with no dense form, directions too faint for its Gram matrix count as null.
+    pub fn from_gram(matrix: &'a dyn Operator, gram: ArrayView2<f64>) -> Result<Self> {
+        let spectrum = Self::without_faint(matrix, gram)?;
+        if spectrum.is_complete()? {
+            return Ok(spectrum);
+        }
+        matrix.to_dense().map_or(Ok(spectrum), |dense| Self::direct(matrix, dense.view()))
+    }
+
+    /// Leaves out singular values below 1e-5 of the largest, for callers that want the strong ones.
+    pub fn without_faint(matrix: &'a dyn Operator, gram: ArrayView2<f64>) -> Result<Self> {
+        let Eigen { values, vectors } = symmetric_eigen(gram)?;
+        let floor = (FAINT * values.first().unwrap_or(&0.0)).max(rounding(matrix).powi(2));
+        let values = values.iter().take_while(|&&value| value > floor).map(|v| v.sqrt()).collect();
+        Ok(Self { matrix, values, short: vectors, long: None })
+    }
+
+    fn is_complete(&self) -> Result<bool> {
+        const COLUMNS_AT_ONCE: usize = 32;
+        let limit = NULL * self.values.first().unwrap_or(&0.0) + rounding(self.matrix);
+        for faint in self.null_space().axis_chunks_iter(Axis(1), COLUMNS_AT_ONCE) {
+            if self.across(faint)?.pow2().sum_axis(Axis(0)).iter().any(|&sum| sum.sqrt() > limit) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn direct(matrix: &'a dyn Operator, dense: ArrayView2<f64>) -> Result<Self> {
+        let svd = thin_svd(if matrix.is_tall() { dense.view() } else { dense.t() })?;
+        let floor = f64::EPSILON * svd.left.nrows() as f64 * svd.values[0] + rounding(matrix);
+        let values = svd.values.iter().copied().take_while(|&value| value > floor).collect();
+        Ok(Self { matrix, values, short: svd.right, long: Some(svd.left) })
+    }
+
+    pub fn rank(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The columns of `V`, or of `U` if `X` is not tall, that have no singular value.
+    pub fn null_space(&self) -> ArrayView2<'_, f64> {
+        self.short.slice(s![.., self.rank()..])
+    }
+
+    /// The first `count` columns of `U`.
+    pub fn left(&self, count: usize) -> Result<Array2<f64>> {
+        self.leading(!self.matrix.is_tall(), count)
+    }
+
+    /// The first `count` columns of `V`.
+    pub fn right(&self, count: usize) -> Result<Array2<f64>> {
+        self.leading(self.matrix.is_tall(), count)
+    }
+
+    /// `V coordinates`, which have a row per singular value.
+    pub fn combine_right(&self, coordinates: ArrayView2<f64>) -> Result<Array2<f64>> {
+        if self.matrix.is_tall() || self.long.is_some() {
+            return product(self.right(self.rank())?.view(), coordinates);
+        }
+        let shrunk = &coordinates / &self.values.view().insert_axis(Axis(1));
+        self.across(product(self.short.slice(s![.., ..self.rank()]), shrunk.view())?.view())
+    }
+
+    /// `U'Y`.
+    pub fn coordinates(&self, targets: &dyn Targets) -> Result<Array2<f64>> {
+        if !self.matrix.is_tall() || self.long.is_some() {
+            return product(self.left(self.rank())?.t(), targets.values().view());
+        }
+        let along = product(self.right(self.rank())?.t(), targets.moments(self.matrix)?.view())?;
+        Ok(along / self.values.view().insert_axis(Axis(1)))
+    }
+
+    /// The column `S / (S^2 + penalty)`, which turns `U'Y` into `V'W` for a ridge regression.
+    pub fn ridge_filter(&self, penalty: f64) -> Array2<f64> {
+        self.values.mapv(|value| value / (value * value + penalty)).insert_axis(Axis(1))
+    }
+
+    /// The shortest `W` that minimises `|Y - X W|^2 + penalty |W|^2`.
+    pub fn solve(&self, targets: &dyn Targets, penalty: f64) -> Result<Array2<f64>> {
+        self.combine_right((self.coordinates(targets)? * self.ridge_filter(penalty)).view())
+    }
+
+    fn leading(&self, short_side: bool, count: usize) -> Result<Array2<f64>> {
+        let short = self.short.slice(s![.., ..count]);
+        match &self.long {
+            _ if short_side => Ok(short.to_owned()),
+            Some(long) => Ok(long.slice(s![.., ..count]).to_owned()),
+            None => self.across((&short / &self.values.slice(s![..count])).view()),
+        }
+    }
+
+    /// Maps vectors from the short side of `X` to the long.
+    fn across(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
+        if self.matrix.is_tall() {
+            self.matrix.times(vectors)
+        } else {
+            self.matrix.transposed_times(vectors)
+        }
+    }
+}
+
+/// The singular value that rounding alone can give to data that lay far from the origin.
+fn rounding(matrix: &dyn Operator) -> f64 {
+    let offset = matrix.removed_means().map_or(0.0, |means| super::vector::squared_norm(&means));
+    f64::EPSILON * (offset * matrix.dim().0 as f64).sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::linalg::dense::testing::{assert_close, random_matrix};
+
+    #[test]
+    fn faint_directions_are_kept_and_null_ones_dropped() {
+        let svd = thin_svd(random_matrix(30, 4).view()).unwrap();
+        for (values, rank) in [([3.0, 2.0, 1.0, 0.0], 3), ([1.0, 1e-4, 1e-9, 0.0], 3)] {
+            let tall = (&svd.left * &ndarray::aview1(&values)).dot(&svd.right.t());
+            for matrix in [tall.view(), tall.t()] {
+                let spectrum = Spectrum::of(&matrix).unwrap();
+                assert_eq!(spectrum.rank(), rank);
+                assert!((spectrum.values[2] / values[2] - 1.0).abs() < 1e-6);
+                let left = spectrum.left(rank).unwrap() * &spectrum.values;
+                assert_close(&left.dot(&spectrum.right(rank).unwrap().t()), &matrix.to_owned());
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Kernels on slices, to be inlined into a vectorised caller.
+
+use crate::runtime::simd::*;
+
+/// The inner product of two slices of one length.
+#[inline(always)]
+pub fn dot<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64 {
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks(), right.as_chunks());
+    let (load, zero) = (f64x8::load_array_ref, f64x8::splat(simd, 0.0));
+    // Two sums in turn hide the latency of the addition.
+    let (mut even, mut odd) = (zero, zero);
+    for (left, right) in left.iter().zip(right) {
+        (even, odd) = (odd, load(simd, left).mul_add(load(simd, right), even));
+    }
+    let rest: f64 = left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum();
+    (even + odd).reduce_sum() + rest
+}
+
+/// `sum += factor values`.
+#[inline(always)]
+pub fn add_scaled(sum: &mut [f64], factor: f64, values: &[f64]) {
+    for (sum, value) in sum.iter_mut().zip(values) {
+        *sum += factor * value;
+    }
+}
+
+/// The squared length of a slice.
+pub fn squared_norm(values: &[f64]) -> f64 {
+    vectorized!(simd => dot(simd, values, values))
+}

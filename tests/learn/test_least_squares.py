@@ -1,0 +1,210 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.spatial.distance import pdist
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import ElasticNet, Ridge
+from sklearn.model_selection import KFold, StratifiedKFold
+
+from leastwise import FitError
+from leastwise.learn import LeastSquaresLDA, LeastSquaresLDACV, UncorrelatedLDA
+from tests.learn import references
+from tests.learn.datasets import blobs, documents
+
+SHAPES = [(120, 8), (20, 60), (30, 29), (30, 30)]
+STORAGES = [np.asarray, sparse.csr_matrix, sparse.csc_array]
+SPARSE_MODELS = [
+    UncorrelatedLDA(),
+    LeastSquaresLDA(),
+    LeastSquaresLDA(alpha=0),
+    LeastSquaresLDA(l1_ratio=0.5, tol=1e-12),
+    LeastSquaresLDACV(n_alphas=4, cv=2),
+]
+
+
+@pytest.mark.parametrize("store", STORAGES)
+@pytest.mark.parametrize(("shape", "classes"), [*[(s, 4) for s in SHAPES], ((90, 3), 11)])
+def test_uncorrelated_lda_matches_the_reference(shape, classes, store):
+    X, y = blobs(*shape, classes)
+    model, expected = UncorrelatedLDA().fit(store(X), y), references.uncorrelated_lda(X, y)
+    features = model.transform(store(X))
+    assert_allclose(features.T @ features / len(X), np.eye(len(expected)), atol=1e-7)
+    assert_allclose(model.components_.T @ model.components_, expected.T @ expected, atol=1e-6)
+    if len(X) > X.shape[1] + classes:
+        references.assert_same_rows(model.components_, expected)
+        references.assert_same_rows(UncorrelatedLDA(2).fit(X, y).components_, expected[:2])
+
+
+def test_both_forms_give_the_same_distances_on_independent_samples():
+    X, y = blobs(60, 80, classes=5)
+    distances = [
+        pdist(model.fit(X[:40], y[:40]).transform(X[40:]))
+        for model in (UncorrelatedLDA(), LeastSquaresLDA(alpha=0))
+    ]
+    assert_allclose(*distances)
+
+
+@pytest.mark.parametrize("store", STORAGES)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_no_penalty_gives_the_pseudo_inverse_despite_copies_and_constants(shape, store):
+    X, y = blobs(*shape)
+    X[1], X[:, 1], X[:, 2] = X[0], 0.1, 3 * X[:, 3]
+    X[1, 2] = 3 * X[1, 3]
+    expected = np.linalg.pinv(X - X.mean(axis=0), 1e-11) @ references.indicators(y)
+    assert_allclose(LeastSquaresLDA(alpha=0).fit(store(X), y).components_, expected.T, atol=1e-7)
+
+
+def test_wide_samples_with_one_huge_column_are_still_interpolated():
+    X, y = blobs(20, 60)
+    X[:, 0] *= 1e7
+    features = LeastSquaresLDA(alpha=0).fit_transform(X, y)
+    assert_allclose(features, references.indicators(y), atol=1e-6)
+
+
+@pytest.mark.parametrize("store", STORAGES)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_ridge_matches_scikit_learn(shape, store):
+    X, y = blobs(*shape)
+    model = LeastSquaresLDA().fit(store(X), y)
+    assert len(X) * model.alpha_ == pytest.approx(X.var(axis=0).sum())
+    peer = Ridge(len(X) * model.alpha_).fit(X, references.indicators(y))
+    assert_allclose(model.components_, peer.coef_, atol=1e-10)
+    assert_allclose(model.transform(store(X)), peer.predict(X), atol=1e-10)
+
+
+@pytest.mark.parametrize("shape", [(600, 900), (1500, 550)])
+def test_iterative_ridge_matches_the_direct_one(shape):
+    X, y = documents(*shape, classes=10)
+    exact = LeastSquaresLDA().fit(X.toarray(), y).components_
+    for tol in (1e-4, 1e-10):
+        model = LeastSquaresLDA(tol=tol).fit(X, y)
+        assert model.n_iter_ > 1
+        assert np.linalg.norm(model.components_ - exact) < 10 * tol * np.linalg.norm(exact)
+
+
+def test_iterative_uncorrelated_lda_is_uncorrelated_and_separates():
+    X, y = documents(4200, 40_000, classes=4)
+    model = UncorrelatedLDA().fit(X, y)
+    features = model.transform(X)
+    assert model.n_iter_ > 1
+    assert_allclose(features.T @ features / len(y), np.eye(3), atol=1e-9)
+    assert max(features[y == label].std(axis=0).max() for label in range(4)) < 0.01
+
+
+@pytest.mark.parametrize("store", STORAGES)
+@pytest.mark.parametrize("shape", [(120, 12), (30, 70)])
+@pytest.mark.parametrize("l1_ratio", [0.5, 1.0])
+def test_elastic_net_matches_scikit_learn(l1_ratio, shape, store):
+    X, y = blobs(*shape, classes=10)
+    X[np.abs(X) < 0.7] = 0
+    Y = references.indicators(y)
+    model = LeastSquaresLDA(l1_ratio=l1_ratio, tol=1e-12).fit(store(X), y)
+    assert model.alpha_ == pytest.approx(0.01 * np.abs(X.T @ Y).max() / len(X) / l1_ratio)
+    peer = ElasticNet(model.alpha_, l1_ratio=l1_ratio, tol=1e-12, max_iter=10**6).fit(X, Y)
+    assert_allclose(model.components_, peer.coef_, atol=1e-7)
+
+
+@pytest.mark.parametrize("samples", [documents(400, 2000, 9), blobs(300, 20), blobs(40, 300)])
+def test_the_reported_gap_is_the_true_one_and_within_tolerance(samples):
+    X, y = samples
+    model = LeastSquaresLDA(l1_ratio=0.7).fit(X, y)
+    gaps = references.duality_gaps(X, y, model.components_, model.alpha_, 0.7)
+    assert gaps.max() <= 1e-4
+    assert_allclose(model.dual_gap_, gaps * references.indicators(y).var(axis=0) / 2, atol=1e-12)
+
+
+def test_the_largest_penalty_is_the_least_that_leaves_nothing():
+    X, y = blobs(50, 10)
+    largest = 100 * LeastSquaresLDA(l1_ratio=1).fit(X, y).alpha_
+    assert not LeastSquaresLDA(1.001 * largest, l1_ratio=1).fit(X, y).components_.any()
+    assert np.count_nonzero(LeastSquaresLDA(0.95 * largest, l1_ratio=1).fit(X, y).components_)
+
+
+@pytest.mark.parametrize("dense", [False, True])
+@pytest.mark.parametrize("shape", [(150, 20), (60, 150)])
+@pytest.mark.parametrize("l1_ratio", [0.0, 0.5])
+def test_held_out_errors_match_separate_fits(l1_ratio, shape, dense):
+    X, y = documents(*shape, classes=10)
+    model = LeastSquaresLDACV(l1_ratio=l1_ratio, n_alphas=4, cv=3, tol=1e-10)
+    model.fit(X.toarray() if dense else X, y)
+    X, Y = X.toarray(), references.indicators(y)
+
+    def error(alpha, training, held_out):
+        net = ElasticNet(alpha, l1_ratio=l1_ratio, tol=1e-9, max_iter=10**5)
+        peer = (net if l1_ratio else Ridge(alpha * len(training))).fit(X[training], Y[training])
+        return np.mean((peer.predict(X[held_out]) - Y[held_out]) ** 2)
+
+    folds = list(StratifiedKFold(3).split(X, y))
+    expected = np.array([[error(alpha, *fold) for fold in folds] for alpha in model.alphas_])
+    assert_allclose(model.mse_path_, expected, rtol=1e-5)
+    assert model.alpha_ == model.alphas_[expected.mean(axis=1).argmin()]
+    refit = LeastSquaresLDA(model.alpha_, l1_ratio=l1_ratio, tol=1e-10).fit(X, y)
+    assert_allclose(model.components_, refit.components_, atol=1e-6)
+
+
+@pytest.mark.parametrize("l1_ratio", [0.0, 1.0])
+def test_folds_may_lack_a_class(l1_ratio):
+    X, y = documents(60, 40)
+    model = LeastSquaresLDACV([0.01, 1, 0.1], l1_ratio=l1_ratio, cv=KFold(3)).fit(X, np.sort(y))
+    assert model.alphas_.tolist() == [1, 0.1, 0.01]
+    assert np.isfinite(model.mse_path_).all()
+
+
+@pytest.mark.parametrize("model", SPARSE_MODELS, ids=repr)
+@pytest.mark.parametrize("form", ["csr", "csc", "coo"])
+def test_untidy_sparse_input_equals_dense(model, form):
+    X, y = documents(40, 300)
+    expected = clone(model).fit_transform(X.toarray(), y)
+    tidy = X.asformat("csc" if form == "csc" else "csr")
+    lines = np.repeat(np.arange(len(tidy.indptr) - 1), 2 * np.diff(tidy.indptr))
+    order = np.lexsort([np.random.default_rng(0).random(len(lines)), lines])
+    halves = (tidy.data / 2).repeat(2)[order].astype("f4")
+    untidy = type(tidy)((halves, tidy.indices.repeat(2)[order], 2 * tidy.indptr), shape=X.shape)
+    untidy.indices, untidy.indptr = untidy.indices.astype("i8"), untidy.indptr.astype("i8")
+    assert_allclose(clone(model).fit_transform(untidy.asformat(form), y), expected, atol=1e-6)
+    assert np.array_equal(untidy.data, halves)
+
+
+@pytest.mark.parametrize("model", SPARSE_MODELS, ids=repr)
+def test_sparse_input_that_would_fill_160_gigabytes_fits(model):
+    X, y = documents(10_000, 60, length=6)
+    X = sparse.csr_matrix((X.data, X.indices * 30_000, X.indptr), shape=(10_000, 2_000_000))
+    expected = clone(model).fit_transform(X[:, ::30_000].toarray(), y)
+    assert_allclose(clone(model).fit_transform(X, y), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("model", SPARSE_MODELS, ids=repr)
+def test_a_far_column_of_a_sparse_matrix_costs_no_digits(model):
+    X, y = blobs(40, 6)
+    far = sparse.csr_matrix(X + np.array([1e8, 0, 0, 0, 0, 0]))
+    assert_allclose(clone(model).fit_transform(far, y), clone(model).fit_transform(X, y), atol=1e-6)
+
+
+def test_bad_sparse_input_is_refused():
+    X, y = documents(30, 50)
+    model = LeastSquaresLDA().fit(X, y)
+    X.data[X.indptr[7]] = np.nan
+    for attempt in (lambda: model.transform(X), lambda: clone(model).fit(X.tocsc(), y)):
+        with pytest.raises(ValueError, match="row 7 holds NaN"):
+            attempt()
+    X.indices[0] = 50
+    with pytest.raises(ValueError, match="corrupt"):
+        model.transform(X)
+
+
+@pytest.mark.parametrize("estimator", [LeastSquaresLDA, LeastSquaresLDACV])
+@pytest.mark.parametrize("l1_ratio", [0.0, 1.0])
+def test_running_out_of_iterations_warns(estimator, l1_ratio):
+    with pytest.warns(ConvergenceWarning, match="max_iter=1 "):
+        model = estimator(l1_ratio=l1_ratio, max_iter=1).fit(*documents(600, 900))
+    assert model.n_iter_ == 1
+
+
+def test_too_many_components_are_refused():
+    X, y = blobs(40, 2, classes=5)
+    with pytest.raises(ValueError, match="from 1 to 4"):
+        UncorrelatedLDA(5).fit(X, y)
+    with pytest.raises(FitError, match="determine only 2"):
+        UncorrelatedLDA(3).fit(X, y)
