@@ -5,6 +5,7 @@
 
 pub mod centered;
 pub mod conjugate_gradients;
+pub mod dct;
 pub mod dense;
 pub mod lanes;
 pub mod operator;

@@ -1,4 +1,6 @@
-//! Kernels on slices, to be inlined into a vectorised caller.
+//! Operations on single vectors. The kernels are to be inlined into a vectorised caller.
+
+use ndarray::{Array2, ArrayView2};
 
 use crate::runtime::simd::*;
 
@@ -27,4 +29,13 @@ pub fn add_scaled(sum: &mut [f64], factor: f64, values: &[f64]) {
 /// The squared length of a slice.
 pub fn squared_norm(values: &[f64]) -> f64 {
     vectorized!(simd => dot(simd, values, values))
+}
+
+/// The rows at unit length, in row-major order. Those of no length stay as they are.
+pub fn unit_rows(matrix: ArrayView2<f64>) -> Array2<f64> {
+    let mut units = matrix.as_standard_layout().into_owned();
+    for mut row in units.outer_iter_mut() {
+        row *= row.as_slice().map_or(1.0, squared_norm).sqrt().max(f64::MIN_POSITIVE).recip();
+    }
+    units
 }

@@ -104,3 +104,68 @@ def side_information_lda(X, pairs, same, weighted, pca_energy, within_energy):
     whitened = differences @ vectors / np.sqrt(values)
     rotation = linalg.eigh(whitened.T * weights @ whitened)[1][:, ::-1]
     return (axes @ (vectors / np.sqrt(values)) @ rotation).T
+
+
+def subspace_distances(rows, X, alpha, rank):
+    """The distance from each of `X` to the span of `rows`, in ridge form or truncated."""
+    if rank is not None:
+        basis = np.linalg.svd(rows, full_matrices=False)[2][:rank]
+        return np.linalg.norm(X - X @ basis.T @ basis, axis=1)
+    design = np.vstack([rows.T, np.sqrt(alpha) * np.eye(len(rows))])
+    targets = np.vstack([X.T, np.zeros((len(rows), len(X)))])
+    return np.linalg.norm(targets - design @ np.linalg.lstsq(design, targets, None)[0], axis=0)
+
+
+def nmf(X, parts, iterations, seed, local):
+    random = np.random.RandomState(seed)
+    H, W = random.uniform(0.1, 1, (len(X), parts)), random.uniform(0.1, 1, (parts, X.shape[1]))
+    H, W = H * W.sum(axis=1), W / W.sum(axis=1, keepdims=True)
+    for _ in range(iterations):
+        H = H * (X / (H @ W) @ W.T)
+        H = np.sqrt(H) if local else H / W.sum(axis=1)
+        W = W * (H.T @ (X / (H @ W)))
+        W /= W.sum(axis=1, keepdims=True) if local else H.sum(axis=0)[:, None]
+    return W / W.sum(axis=1, keepdims=True)
+
+
+def laplacian(shape):
+    total = 0
+    for axis, length in enumerate(shape):
+        steps = np.diff(np.eye(length), axis=0)
+        before, after = (np.eye(int(np.prod(part))) for part in (shape[:axis], shape[axis + 1 :]))
+        total = total - np.kron(np.kron(before, steps.T @ steps), after)
+    return total
+
+
+def smooth_directions(left, right, count):
+    vectors = linalg.eigh(left, right)[1][:, ::-1][:, :count]
+    return (vectors / np.linalg.norm(vectors, axis=0)).T
+
+
+def smooth_embedding(X, affinities, degrees, shape, alpha, count):
+    centered, operator = X - X.mean(axis=0), laplacian(shape)
+    right = centered.T * degrees @ centered + alpha * degrees.mean() * operator.T @ operator
+    return smooth_directions(centered.T @ affinities @ centered, right, count)
+
+
+def neighbours(X, y, count):
+    """A mask of each row's `count` nearest others, among its class unless `y` is None."""
+    distances = np.linalg.norm(X[:, None] - X, axis=2) + np.diag(np.full(len(X), np.inf))
+    if y is not None:
+        distances[y[:, None] != y] = np.inf
+    return (distances.argsort(axis=1).argsort(axis=1) < count) & np.isfinite(distances)
+
+
+def lpp_affinities(X, y, count):
+    joined = neighbours(X, y, count)
+    units = X / np.linalg.norm(X, axis=1, keepdims=True)
+    return (joined | joined.T) * (1.0 if y is None else np.maximum(units @ units.T, 0))
+
+
+def npe_affinities(X, y, count):
+    weights = np.zeros((len(X), len(X)))
+    for row, chosen in enumerate(neighbours(X, y, count)):
+        local = (X[chosen] - X[row]) @ (X[chosen] - X[row]).T
+        solution = np.linalg.inv(local + 1e-3 * local.trace() * np.eye(len(local))).sum(axis=1)
+        weights[row, chosen] = solution / solution.sum()
+    return weights + weights.T - weights.T @ weights

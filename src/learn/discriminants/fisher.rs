@@ -6,7 +6,7 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::thresholds::Scores;
-use super::{Classes, no_direction};
+use super::{Classes, NO_SEPARATION, no_direction};
 use crate::error::{Error, Result};
 use crate::linalg::centered::CenteredDense;
 use crate::linalg::operator::{Operator, Targets};
@@ -51,7 +51,7 @@ pub fn fit(samples: ArrayView2<f64>, classes: &Classes) -> Result<Fit> {
     // The distance between the projected means is also the share of variance that they explain.
     let distance = weights.column(0).dot(&contrast.moments.column(0))
         * (1.0 / zeros as f64 + 1.0 / ones as f64);
-    if distance < f64::EPSILON.powf(1.5) {
+    if distance < NO_SEPARATION {
         return Err(no_direction());
     }
     let weights = weights / distance;

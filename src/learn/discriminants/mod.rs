@@ -11,12 +11,15 @@ pub mod side_information;
 pub mod thresholds;
 pub mod uncorrelated;
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 pub use classes::{Classes, Indicators};
 
 use crate::error::{Error, Result};
-use crate::linalg::dense::sign_of_largest;
+use crate::linalg::dense::{Eigen, product, sign_of_largest, symmetric_eigen};
+
+/// Class means that explain less than this share of the variance differ only by rounding.
+const NO_SEPARATION: f64 = 1e-24;
 
 /// The map `x -> (x - mean) directions`.
 pub struct Projection {
@@ -26,9 +29,14 @@ pub struct Projection {
 }
 
 impl Projection {
-    /// Makes the largest entry of each direction positive.
+    /// Makes the largest entry of each direction positive, and the layout row-major.
     pub fn with_fixed_signs(mean: Array1<f64>, directions: Array2<f64>) -> Self {
         let signs = directions.map_axis(Axis(0), sign_of_largest);
+        let directions = if directions.is_standard_layout() {
+            directions
+        } else {
+            directions.as_standard_layout().into_owned()
+        };
         Self { mean, directions: directions * signs }
     }
 
@@ -56,6 +64,20 @@ pub fn component_count(wanted: Option<usize>, default: usize, available: usize) 
     }
 }
 
-fn no_direction() -> Error {
+/// Decomposes a matrix of separations, which is symmetric but for rounding and has no units.
+/// Returns at most `limit` eigenvalues that are not zero, and `basis` times their vectors.
+pub fn leading_directions(
+    matrix: ArrayView2<f64>,
+    limit: usize,
+    basis: ArrayView2<f64>,
+) -> Result<(Array1<f64>, Array2<f64>)> {
+    let Eigen { values, vectors } = symmetric_eigen(((&matrix + &matrix.t()) / 2.0).view())?;
+    let floor = (1e-10 * values.first().unwrap_or(&0.0)).max(NO_SEPARATION);
+    let count = values.iter().take(limit).take_while(|&&value| value > floor).count();
+    Ok((values.slice_move(s![..count]), product(basis, vectors.slice(s![.., ..count]))?))
+}
+
+/// The error for samples in which no direction is better than another.
+pub fn no_direction() -> Error {
     Error::undetermined("the data determine no direction: the samples or class means all coincide")
 }

@@ -17,7 +17,7 @@ use crate::linalg::centered::CenteredDense;
 use crate::linalg::dense::{Eigen, add_product, gram, multiply_into, product, symmetric_eigen};
 use crate::linalg::operator::Operator;
 use crate::linalg::spectrum::Spectrum;
-use crate::linalg::vector::squared_norm;
+use crate::linalg::vector::unit_rows;
 use crate::runtime::{checkpoint, parallel_map};
 
 /// Same pairs that differ by less than this share of the variance do not differ.
@@ -226,13 +226,4 @@ fn all_weighted_pairs(scores: ArrayView2<f64>, labels: &[usize]) -> Result<Array
         Ok(())
     })?;
     product(scores.t(), pulls.view())
-}
-
-/// The rows at unit length; those of no length stay as they are.
-pub fn unit_rows(matrix: ArrayView2<f64>) -> Array2<f64> {
-    let mut units = matrix.as_standard_layout().into_owned();
-    for mut row in units.outer_iter_mut() {
-        row /= row.as_slice().map_or(1.0, squared_norm).sqrt().max(f64::MIN_POSITIVE);
-    }
-    units
 }

@@ -6,15 +6,15 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::least_squares::solve_ridge;
-use super::{Classes, Indicators, Projection, component_count};
+use super::{Classes, Indicators, Projection, component_count, leading_directions};
 use crate::error::Result;
 use crate::linalg::centered::Samples;
 use crate::linalg::conjugate_gradients::{Outcome, Stopping};
-use crate::linalg::dense::{Eigen, gram, product, symmetric_eigen, thin_svd};
+use crate::linalg::dense::{gram, product, symmetric_eigen, thin_svd};
 use crate::linalg::operator::{Operator, require_gram_order};
 use crate::linalg::spectrum::Spectrum;
 
-/// Eigenvalues, which lie in [0, 1], count as zero or as one within this margin.
+/// Eigenvalues, which lie in [0, 1], count as one within this margin.
 const MARGIN: f64 = 1e-9;
 
 pub struct Fit {
@@ -45,7 +45,8 @@ pub fn fit(
     }
 
     let overlap = product(between.t(), weights.view())?;
-    let (mut separations, mut directions) = leading(overlap.view(), classes.count() - 1, &weights)?;
+    let (mut separations, mut directions) =
+        leading_directions(overlap.view(), classes.count() - 1, weights.view())?;
     directions /= &separations.sqrt();
     if solution.outcome.iterations > 1 {
         (separations, directions) = refine(centered.operator(), between.view(), directions)?;
@@ -62,18 +63,6 @@ pub fn fit(
     })
 }
 
-/// At most `limit` positive eigenvalues of a nearly symmetric matrix, and `basis` times their vectors.
-fn leading(
-    matrix: ArrayView2<f64>,
-    limit: usize,
-    basis: &Array2<f64>,
-) -> Result<(Array1<f64>, Array2<f64>)> {
-    let Eigen { values, vectors } = symmetric_eigen(((&matrix + &matrix.t()) / 2.0).view())?;
-    let floor = (MARGIN * values.first().unwrap_or(&0.0)).max(f64::EPSILON.powf(1.5));
-    let count = values.iter().take(limit).take_while(|&&value| value > floor).count();
-    Ok((values.slice_move(s![..count]), product(basis.view(), vectors.slice(s![.., ..count]))?))
-}
-
 /// Solves the eigenproblem exactly within the span of approximate directions, so that the
 /// components are uncorrelated however early the iteration stopped.
 fn refine(
@@ -86,7 +75,8 @@ fn refine(
     let spectrum = Spectrum::of(&scores)?;
     let whitener = spectrum.right(spectrum.rank())? / &spectrum.values;
     let whitened = product(directions.view(), whitener.view())?;
-    leading(gram(product(between.t(), whitened.view())?.view())?.view(), usize::MAX, &whitened)
+    let overlap = gram(product(between.t(), whitened.view())?.view())?;
+    leading_directions(overlap.view(), usize::MAX, whitened.view())
 }
 
 /// Directions that separate the classes perfectly all have the eigenvalue one, so rounding would

@@ -8,7 +8,7 @@ use faer::linalg::triangular_solve::{
 };
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
 
-use super::{as_faer, as_faer_mut};
+use super::{as_faer, as_faer_mut, multiply_into};
 
 /// The factor of a symmetric positive definite matrix.
 pub struct Cholesky {
@@ -75,6 +75,17 @@ impl Cholesky {
         solve_upper_triangular(self.lower.t(), inverse.view_mut());
         inverse
     }
+}
+
+/// What Gram and Schmidt make of the rows, in order; `None` if they are dependent.
+pub fn orthonormal_rows(mut rows: Array2<f64>) -> Option<Array2<f64>> {
+    // The second round restores the orthogonality that the first loses by squaring.
+    for _ in 0..2 {
+        let mut gram = Array2::zeros((rows.nrows(), rows.nrows()));
+        multiply_into(gram.view_mut(), rows.view(), rows.t());
+        solve_lower_triangular(Cholesky::new(gram)?.lower(), rows.view_mut());
+    }
+    Some(rows)
 }
 
 /// Replaces `B` by `L^-1 B`, reading only the lower triangle of `L`.

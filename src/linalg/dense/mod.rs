@@ -11,7 +11,7 @@ mod spectral;
 use faer::{MatMut, MatRef};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
-pub use cholesky::{Cholesky, solve_lower_triangular, solve_upper_triangular};
+pub use cholesky::{Cholesky, orthonormal_rows, solve_lower_triangular, solve_upper_triangular};
 pub use product::{
     add_product, apply, gram, gram_of_blocks, mirror_upper, multiply_into, product,
     product_of_tiles,

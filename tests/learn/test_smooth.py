@@ -1,0 +1,110 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from leastwise.learn import SmoothLDA, SmoothLPP, SmoothNPE, SmoothPCA, SmoothRegression
+from tests.learn import references
+from tests.learn.datasets import pictures
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+# A long signal; a wide and a tall set of images; a volume.
+GRIDS = [((170,), 4), ((7, 9), 4), ((4, 5), 30), ((3, 4, 5), 4)]
+
+
+def regression_reference(X, y, shape, alpha):
+    design = np.vstack([X - X.mean(axis=0), np.sqrt(alpha) * references.laplacian(shape)])
+    return np.linalg.lstsq(design, np.r_[y - y.mean(), np.zeros(X.shape[1])], 1e-12)[0]
+
+
+@pytest.mark.parametrize("alpha", [0.3, "auto"])
+@pytest.mark.parametrize(("shape", "per_class"), GRIDS)
+class TestAgainstDenseReferences:
+    def test_regression(self, shape, per_class, alpha):
+        X, y = pictures(shape, per_class=per_class)
+        model = SmoothRegression(grid_shape=shape, alpha=alpha).fit(X, y)
+        expected = regression_reference(X, y, shape, model.alpha_)
+        assert_allclose(model.coef_, expected, atol=1e-6 * np.abs(expected).max())
+        assert_allclose(model.predict(X), (X - X.mean(axis=0)) @ expected + y.mean(), atol=1e-5)
+
+    def test_discriminant(self, shape, per_class, alpha):
+        X, y = pictures(shape, per_class=per_class)
+        model = SmoothLDA(grid_shape=shape, alpha=alpha).fit(X, y)
+        graph = (y[:, None] == y) / per_class, np.ones(len(y))
+        expected = references.smooth_embedding(X, *graph, shape, model.alpha_, 4)
+        references.assert_same_rows(model.components_, expected, 1e-4)
+
+    def test_principal_components(self, shape, per_class, alpha):
+        X, operator = pictures(shape, per_class=per_class)[0], references.laplacian(shape)
+        model = SmoothPCA(6, grid_shape=shape, alpha=alpha).fit(X)
+        right = np.eye(len(operator)) + model.alpha_ * operator.T @ operator
+        expected = references.smooth_directions(np.cov(X.T), right, 6)
+        references.assert_same_rows(model.components_, expected)
+
+    @pytest.mark.parametrize(("supervised", "count"), [(True, None), (True, 2), (False, 7)])
+    @pytest.mark.parametrize("estimator", [SmoothLPP, SmoothNPE])
+    def test_embeddings(self, estimator, supervised, count, shape, per_class, alpha):
+        X, y = pictures(shape, per_class=per_class)
+        X, y = X[1:], y[1:] if supervised else None
+        options = {"supervised": supervised, "n_neighbors": count}
+        model = estimator(4, grid_shape=shape, alpha=alpha, **options).fit(X, y)
+        if estimator is SmoothLPP:
+            affinities = references.lpp_affinities(X, y, count or per_class)
+            graph = affinities, affinities.sum(axis=1)
+        else:
+            graph = references.npe_affinities(X, y, count or per_class), np.ones(len(X))
+        expected = references.smooth_embedding(X, *graph, shape, model.alpha_, 4)
+        references.assert_same_rows(model.components_, expected, 1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_images_of_equal_brightness_give_the_constant_no_weight(dtype):
+    X, y = pictures((6, 6))
+    X -= X.mean(axis=1, keepdims=True)
+    model = SmoothRegression(grid_shape=(6, 6), alpha=1.0).fit(X.astype(dtype), y)
+    assert_allclose(model.coef_, regression_reference(X, y, (6, 6), 1.0), atol=1e-5)
+
+
+@pytest.mark.parametrize("noise", [0.01, 1.0, 10.0])
+@pytest.mark.parametrize("rows", [40, 400])
+def test_the_automatic_regression_penalty_is_near_the_best(rows, noise):
+    random, truth = np.random.default_rng(0), np.sin(np.arange(120) / 9)
+    X = random.normal(size=(rows, 120))
+    y = X @ truth + noise * random.normal(size=rows)
+
+    def error(alpha):
+        return np.linalg.norm(SmoothRegression(alpha=alpha).fit(X, y).coef_ - truth)
+
+    assert error("auto") < 1.6 * min(map(error, np.logspace(-3, 9, 25)))
+
+
+def test_a_transposed_grid_is_noticed_and_a_wrong_one_refused():
+    X, y = pictures((14, 11))
+    with pytest.warns(UserWarning, match=r"smoother on a grid of \(14, 11\)"):
+        SmoothLDA(grid_shape=(11, 14)).fit(X, y)
+    with pytest.raises(ValueError, match="has 144 points, but X has 154"):
+        SmoothLDA(grid_shape=(12, 12)).fit(X, y)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
+def test_full_size_images_need_no_matrix_of_pixels_by_pixels():
+    script = """
+import numpy as np
+from pathlib import Path
+from leastwise import learn
+
+def peak():
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+X, y = np.random.default_rng(0).random((200, 112 * 92)), np.arange(200) % 40
+before = peak()
+for kind in ("Regression", "LDA", "PCA", "LPP", "NPE"):
+    getattr(learn, "Smooth" + kind)(grid_shape=(112, 92)).fit(X, y)
+learn.LocalNMFLDA(max_iter=2).fit(X, y)
+learn.NearestFarthestSubspaceClassifier().fit(X, y)
+print(peak() - before)
+"""
+    assert float(subprocess.check_output([sys.executable, "-c", script])) < 200
