@@ -5,7 +5,7 @@
 //! residual, with each equation scaled to a unit diagonal so that no column's units decide.
 
 use super::centered::CenteredSparse;
-use super::lanes::{Lanes, WIDTH};
+use super::lanes::Lanes;
 use crate::error::Result;
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
@@ -136,7 +136,7 @@ impl<'a> Search<'a> {
     }
 
     fn outcome(&self) -> Outcome {
-        let converged = (0..WIDTH).all(|lane| self.is_done(lane));
+        let converged = (0..LANES).all(|lane| self.is_done(lane));
         Outcome { iterations: self.iterations, converged }
     }
 

@@ -10,20 +10,19 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 
 use crate::error::Result;
 use crate::runtime::parallel_map;
+use crate::runtime::simd::LANES;
 
-pub const WIDTH: usize = 8;
-
-/// One row of a matrix with [`WIDTH`] columns. Arithmetic is lane by lane.
+/// One row of a matrix with [`LANES`] columns. Arithmetic is lane by lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(64))]
-pub struct Lanes(pub [f64; WIDTH]);
+pub struct Lanes(pub [f64; LANES]);
 
 impl Lanes {
-    pub const ZERO: Self = Self([0.0; WIDTH]);
+    pub const ZERO: Self = Self([0.0; LANES]);
 
     #[inline(always)]
     pub fn splat(value: f64) -> Self {
-        Self([value; WIDTH])
+        Self([value; LANES])
     }
 
     #[inline(always)]
@@ -49,7 +48,7 @@ macro_rules! lane_by_lane {
 
             #[inline(always)]
             fn $method(mut self, other: Self) -> Self {
-                for lane in 0..WIDTH {
+                for lane in 0..LANES {
                     self[lane] = self[lane].$method(other[lane]);
                 }
                 self
@@ -75,12 +74,12 @@ impl IndexMut<usize> for Lanes {
     }
 }
 
-/// Splits `count` columns into runs of at most [`WIDTH`].
-pub fn blocks(count: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..count).step_by(WIDTH).map(move |first| first..count.min(first + WIDTH))
+/// Splits `count` columns into runs of at most [`LANES`].
+pub fn runs(count: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..count).step_by(LANES).map(move |first| first..count.min(first + LANES))
 }
 
-/// The rows of a matrix with at most [`WIDTH`] columns, padded with zeros.
+/// The rows of a matrix with at most [`LANES`] columns, padded with zeros.
 pub fn pack(matrix: ArrayView2<f64>) -> Vec<Lanes> {
     let entry = |row, lane| matrix.get((row, lane)).copied().unwrap_or(0.0);
     (0..matrix.nrows()).map(|row| Lanes::from_fn(|lane| entry(row, lane))).collect()
@@ -88,20 +87,20 @@ pub fn pack(matrix: ArrayView2<f64>) -> Vec<Lanes> {
 
 /// The rows as a matrix.
 pub fn view(rows: &[Lanes]) -> ArrayView2<'_, f64> {
-    // SAFETY: `Lanes` is `repr(C)` and holds `WIDTH` numbers without padding; the borrow is kept.
-    unsafe { ArrayView2::from_shape_ptr((rows.len(), WIDTH), rows.as_ptr().cast()) }
+    // SAFETY: `Lanes` is `repr(C)` and holds `LANES` numbers without padding; the borrow is kept.
+    unsafe { ArrayView2::from_shape_ptr((rows.len(), LANES), rows.as_ptr().cast()) }
 }
 
 /// The rows as a matrix to write to.
 pub fn view_mut(rows: &mut [Lanes]) -> ArrayViewMut2<'_, f64> {
     // SAFETY: as in `view`, and the borrow is exclusive.
-    unsafe { ArrayViewMut2::from_shape_ptr((rows.len(), WIDTH), rows.as_mut_ptr().cast()) }
+    unsafe { ArrayViewMut2::from_shape_ptr((rows.len(), LANES), rows.as_mut_ptr().cast()) }
 }
 
-/// Joins what was computed for each of the [`blocks`] of a matrix of this shape.
+/// Joins what was computed for each of the [`runs`] of a matrix of this shape.
 pub fn unpack(shape: (usize, usize), parts: impl IntoIterator<Item = Vec<Lanes>>) -> Array2<f64> {
     let mut matrix = Array2::zeros(shape);
-    for (columns, part) in blocks(shape.1).zip(parts) {
+    for (columns, part) in runs(shape.1).zip(parts) {
         // Pages of zeros that are never written take no memory.
         for (row, lanes) in part.iter().enumerate().filter(|(_, lanes)| **lanes != Lanes::ZERO) {
             for (column, value) in columns.clone().zip(lanes.0) {
@@ -118,7 +117,7 @@ pub fn map_columns(
     rows: usize,
     map: impl Fn(&[Lanes], &mut [Lanes]) + Sync,
 ) -> Result<Array2<f64>> {
-    let parts = parallel_map(blocks(matrix.ncols()), |columns| {
+    let parts = parallel_map(runs(matrix.ncols()), |columns| {
         let mut part = vec![Lanes::ZERO; rows];
         map(&pack(matrix.slice(s![.., columns])), &mut part);
         Ok(part)

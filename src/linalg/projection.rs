@@ -3,7 +3,7 @@
 //! The samples are read once, as they are. A value that is not finite spoils its row of the result,
 //! so only a spoilt result calls for a search.
 
-use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, s};
+use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, Order, Zip, s};
 
 use super::dense::product_of_tiles;
 use super::sparse::Sparse;
@@ -21,13 +21,17 @@ pub trait Sample: Copy + Into<f64> + Sync {
 
 impl Sample for f64 {
     fn widen(tile: ArrayView2<'_, f64>) -> CowArray<'_, f64, Ix2> {
-        tile.into()
+        if tile.strides().contains(&1) {
+            tile.into()
+        } else {
+            Zip::from(tile).map_collect(|&value| value).into()
+        }
     }
 }
 
 impl Sample for f32 {
     fn widen(tile: ArrayView2<'_, f32>) -> CowArray<'_, f64, Ix2> {
-        ndarray::Zip::from(tile).map_collect(|&value| f64::from(value)).into()
+        Zip::from(tile).map_collect(|&value| f64::from(value)).into()
     }
 }
 
@@ -37,8 +41,13 @@ pub fn project_dense<T: Sample>(
     weights: ArrayView2<f64>,
     offset: &[f64],
 ) -> Result<Array2<f64>> {
+    let order = if samples.strides()[0] == 1 && samples.nrows() > 1 {
+        Order::ColumnMajor
+    } else {
+        Order::RowMajor
+    };
     let tile = |rows, columns| T::widen(samples.slice_move(s![rows, columns]));
-    let mut out = product_of_tiles(samples.dim(), tile, weights)?;
+    let mut out = product_of_tiles(samples.dim(), order, tile, weights)?;
     if !subtract(&mut out, offset) {
         require_finite("X", &samples.iter().copied().collect::<Vec<_>>(), samples.ncols())?;
     }
@@ -57,9 +66,9 @@ pub fn project_sparse(
     let mut out = Array2::zeros((rows.dim().0, width));
     parallel_map(out.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).enumerate(), |(task, out)| {
         let out = out.into_slice().expect(ROW_MAJOR).chunks_exact_mut(width);
-        vectorized!(_ => for (row, out) in (task * ROWS_PER_TASK..).zip(out) {
+        vectorized!(simd => for (row, out) in (task * ROWS_PER_TASK..).zip(out) {
             for (column, value) in rows.line(row).entries() {
-                add_scaled(out, value, &weights[column * width..][..width]);
+                add_scaled(simd, out, value, &weights[column * width..][..width]);
             }
         });
         Ok(())
@@ -70,12 +79,35 @@ pub fn project_sparse(
     Ok(out)
 }
 
+/// Projects sparse samples, given by columns, with row-major weights.
+pub fn project_sparse_columns(
+    columns: &Sparse,
+    weights: ArrayView2<f64>,
+    offset: &[f64],
+) -> Result<Array2<f64>> {
+    let width = weights.ncols();
+    let mut out = Array2::zeros((columns.dim().1, width));
+    let sums = out.as_slice_mut().expect(ROW_MAJOR);
+    let weights = weights.to_slice().expect(ROW_MAJOR).chunks_exact(width);
+    vectorized!(simd => for (column, weights) in columns.lines().zip(weights) {
+        for (row, value) in column.entries() {
+            add_scaled(simd, &mut sums[row * width..][..width], value, weights);
+        }
+    });
+    if !subtract(&mut out, offset) {
+        columns.require_finite(false)?;
+    }
+    Ok(out)
+}
+
 /// Takes `offset` from every row, and says whether the result is surely finite.
 fn subtract(out: &mut Array2<f64>, offset: &[f64]) -> bool {
     let out = out.as_slice_mut().expect(ROW_MAJOR);
     match *offset {
         [offset] => out.iter_mut().for_each(|value| *value -= offset),
-        _ => out.chunks_exact_mut(offset.len()).for_each(|row| add_scaled(row, -1.0, offset)),
+        _ => vectorized!(simd => for row in out.chunks_exact_mut(offset.len()) {
+            add_scaled(simd, row, -1.0, offset);
+        }),
     }
     squared_norm(out).is_finite()
 }

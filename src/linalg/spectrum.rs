@@ -6,12 +6,15 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::dense::{Eigen, product, symmetric_eigen, thin_svd};
+use super::dense::{Eigen, leading_eigen, product, symmetric_eigen, thin_svd};
 use super::operator::{Operator, Targets};
+use super::vector::squared_norm;
 use crate::error::Result;
 
 /// An eigenvalue of a Gram matrix keeps six digits down to this share of the largest.
 const FAINT: f64 = 1e-10;
+/// Below this share it is all rounding.
+const NOISE: f64 = 1e-15;
 /// A faint direction is null if `X` shrinks it to this share of the largest singular value.
 const NULL: f64 = 1e-11;
 
@@ -32,24 +35,61 @@ impl<'a> Spectrum<'a> {
 
     /// For a matrix with no dense form, directions too faint for its Gram matrix count as null.
     pub fn from_gram(matrix: &'a dyn Operator, gram: ArrayView2<f64>) -> Result<Self> {
-        let spectrum = Self::without_faint(matrix, gram)?;
-        if spectrum.is_complete()? {
-            return Ok(spectrum);
-        }
-        matrix.to_dense().map_or(Ok(spectrum), |dense| Self::direct(matrix, dense.view()))
+        Self::down_to(FAINT, matrix, symmetric_eigen(gram)?).completed()
     }
 
     /// Leaves out singular values below 1e-5 of the largest, for callers that want the strong ones.
-    pub fn without_faint(matrix: &'a dyn Operator, gram: ArrayView2<f64>) -> Result<Self> {
-        let Eigen { values, vectors } = symmetric_eigen(gram)?;
-        let floor = (FAINT * values.first().unwrap_or(&0.0)).max(rounding(matrix).powi(2));
+    pub fn without_faint(matrix: &'a dyn Operator) -> Result<Self> {
+        Ok(Self::down_to(FAINT, matrix, symmetric_eigen(matrix.gram()?.view())?))
+    }
+
+    /// The `count` largest singular values, or as many as there are, and perhaps more.
+    pub fn leading(matrix: &'a dyn Operator, count: usize) -> Result<Self> {
+        let gram = matrix.gram()?;
+        let spectrum = Self::down_to(FAINT, matrix, leading_eigen(gram.view(), count)?);
+        if spectrum.rank() >= count { Ok(spectrum) } else { spectrum.completed() }
+    }
+
+    /// A spectrum fit for a ridge regression, and the penalty that `choose` derives from it.
+    ///
+    /// A penalty far above the Gram matrix's rounding drowns that rounding, however faint some
+    /// directions are.
+    pub fn with_penalty(
+        matrix: &'a dyn Operator,
+        choose: impl Fn(&Self) -> Result<f64>,
+    ) -> Result<(Self, f64)> {
+        let mut spectrum = Self::down_to(NOISE, matrix, symmetric_eigen(matrix.gram()?.view())?);
+        let (penalty, floor) = (choose(&spectrum)?, FAINT * spectrum.largest().powi(2));
+        if penalty >= 0.1 * floor {
+            return Ok((spectrum, penalty));
+        }
+        spectrum.values =
+            spectrum.values.into_iter().filter(|value| value * value > floor).collect();
+        let spectrum = spectrum.completed()?;
+        choose(&spectrum).map(|penalty| (spectrum, penalty))
+    }
+
+    fn down_to(share: f64, matrix: &'a dyn Operator, Eigen { values, vectors }: Eigen) -> Self {
+        let floor = (share * values.first().unwrap_or(&0.0)).max(rounding(matrix).powi(2));
         let values = values.iter().take_while(|&&value| value > floor).map(|v| v.sqrt()).collect();
-        Ok(Self { matrix, values, short: vectors, long: None })
+        Self { matrix, values, short: vectors, long: None }
+    }
+
+    fn largest(&self) -> f64 {
+        self.values.first().copied().unwrap_or(0.0)
+    }
+
+    fn completed(self) -> Result<Self> {
+        if self.is_complete()? {
+            return Ok(self);
+        }
+        let matrix = self.matrix;
+        matrix.to_dense().map_or(Ok(self), |dense| Self::direct(matrix, dense.view()))
     }
 
     fn is_complete(&self) -> Result<bool> {
         const COLUMNS_AT_ONCE: usize = 32;
-        let limit = NULL * self.values.first().unwrap_or(&0.0) + rounding(self.matrix);
+        let limit = NULL * self.largest() + rounding(self.matrix);
         for faint in self.null_space().axis_chunks_iter(Axis(1), COLUMNS_AT_ONCE) {
             if self.across(faint)?.pow2().sum_axis(Axis(0)).iter().any(|&sum| sum.sqrt() > limit) {
                 return Ok(false);
@@ -76,12 +116,12 @@ impl<'a> Spectrum<'a> {
 
     /// The first `count` columns of `U`.
     pub fn left(&self, count: usize) -> Result<Array2<f64>> {
-        self.leading(!self.matrix.is_tall(), count)
+        self.vectors(!self.matrix.is_tall(), count)
     }
 
     /// The first `count` columns of `V`.
     pub fn right(&self, count: usize) -> Result<Array2<f64>> {
-        self.leading(self.matrix.is_tall(), count)
+        self.vectors(self.matrix.is_tall(), count)
     }
 
     /// `V coordinates`, which have a row per singular value.
@@ -91,6 +131,15 @@ impl<'a> Spectrum<'a> {
         }
         let shrunk = &coordinates / &self.values.view().insert_axis(Axis(1));
         self.across(product(self.short.slice(s![.., ..self.rank()]), shrunk.view())?.view())
+    }
+
+    /// `rows V`.
+    pub fn scores(&self, rows: ArrayView2<f64>) -> Result<Array2<f64>> {
+        if self.matrix.is_tall() || self.long.is_some() {
+            return product(rows, self.right(self.rank())?.view());
+        }
+        Ok(product(self.matrix.times(rows.t())?.t(), self.left(self.rank())?.view())?
+            / &self.values)
     }
 
     /// `U'Y`.
@@ -112,7 +161,7 @@ impl<'a> Spectrum<'a> {
         self.combine_right((self.coordinates(targets)? * self.ridge_filter(penalty)).view())
     }
 
-    fn leading(&self, short_side: bool, count: usize) -> Result<Array2<f64>> {
+    fn vectors(&self, short_side: bool, count: usize) -> Result<Array2<f64>> {
         let short = self.short.slice(s![.., ..count]);
         match &self.long {
             _ if short_side => Ok(short.to_owned()),
@@ -133,7 +182,7 @@ impl<'a> Spectrum<'a> {
 
 /// The singular value that rounding alone can give to data that lay far from the origin.
 fn rounding(matrix: &dyn Operator) -> f64 {
-    let offset = matrix.removed_means().map_or(0.0, |means| super::vector::squared_norm(&means));
+    let offset = matrix.removed_means().map_or(0.0, |means| squared_norm(&means));
     f64::EPSILON * (offset * matrix.dim().0 as f64).sqrt()
 }
 

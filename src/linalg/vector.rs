@@ -20,8 +20,16 @@ pub fn dot<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64 {
 
 /// `sum += factor values`.
 #[inline(always)]
-pub fn add_scaled(sum: &mut [f64], factor: f64, values: &[f64]) {
-    for (sum, value) in sum.iter_mut().zip(values) {
+pub fn add_scaled<S: Simd>(simd: S, sum: &mut [f64], factor: f64, values: &[f64]) {
+    // Whole vectors, one at a time: left to itself the compiler vectorises only far longer runs.
+    let ((sums, sums_rest), (values, rest)) =
+        (sum.as_chunks_mut::<LANES>(), values.as_chunks::<LANES>());
+    for (sum, values) in sums.iter_mut().zip(values) {
+        f64x8::load_array_ref(simd, values)
+            .mul_add(factor, f64x8::load_array_ref(simd, sum))
+            .store_array(sum);
+    }
+    for (sum, value) in sums_rest.iter_mut().zip(rest) {
         *sum += factor * value;
     }
 }

@@ -68,6 +68,16 @@ def test_images_of_equal_brightness_give_the_constant_no_weight(dtype):
     assert_allclose(model.coef_, regression_reference(X, y, (6, 6), 1.0), atol=1e-5)
 
 
+@pytest.mark.parametrize("estimator", [SmoothLDA, SmoothLPP, SmoothNPE])
+def test_a_trace_of_brightness_does_not_swamp_the_components(estimator):
+    X, y = pictures((8, 8))
+    X += 1 - X.mean(axis=1, keepdims=True)
+    trace = 1e-4 * np.random.default_rng(0).normal(size=(len(X), 1))
+    expected = estimator(grid_shape=(8, 8)).fit(X, y).components_
+    actual = estimator(grid_shape=(8, 8)).fit(X + trace, y).components_
+    assert_allclose(actual.T @ actual, expected.T @ expected, atol=1e-3)
+
+
 @pytest.mark.parametrize("noise", [0.01, 1.0, 10.0])
 @pytest.mark.parametrize("rows", [40, 400])
 def test_the_automatic_regression_penalty_is_near_the_best(rows, noise):

@@ -14,7 +14,7 @@ use crate::learn::discriminants::side_information::{self, Knowledge};
 use crate::learn::discriminants::thresholds::{RULES, Scoring};
 use crate::learn::discriminants::{Projection, fisher, least_squares, uncorrelated};
 use crate::linalg::conjugate_gradients::{Outcome, Stopping};
-use crate::linalg::projection::{project_dense, project_sparse};
+use crate::linalg::projection::{project_dense, project_sparse, project_sparse_columns};
 
 pub(super) type Object<'py> = Bound<'py, PyAny>;
 pub(super) type Vector<'py> = Bound<'py, PyArray1<f64>>;
@@ -75,9 +75,8 @@ fn project<'py>(
         let samples = matrix.view()?;
         call(py, pace(samples.dim().1, samples.stored())?, || match samples {
             MatrixView::Dense(samples) => project_dense(samples, weights, offset),
-            MatrixView::Sparse { by_rows, lines } => {
-                project_sparse(&if by_rows { lines } else { lines.transposed() }, weights, offset)
-            }
+            MatrixView::Sparse { by_rows: true, lines } => project_sparse(&lines, weights, offset),
+            MatrixView::Sparse { lines, .. } => project_sparse_columns(&lines, weights, offset),
         })
     };
     Ok(projected?.into_pyarray(py))

@@ -11,7 +11,7 @@ use super::{Classes, Indicators};
 use crate::error::{Error, Result};
 use crate::linalg::centered::{Centered, Samples, combine_columns};
 use crate::linalg::conjugate_gradients::{Outcome, observe_path};
-use crate::linalg::dense::{add_product, multiply_into, product};
+use crate::linalg::dense::{add_product, multiply_into};
 use crate::linalg::lanes::{self, Lanes};
 use crate::linalg::spectrum::Spectrum;
 use crate::runtime::parallel_map;
@@ -113,7 +113,7 @@ impl Trial<'_> {
             (_, Samples::Dense(held_out)) => return self.by_spectrum(held_out.view(), &penalties),
             _ => unreachable!("both parts of a fold are stored alike"),
         };
-        let blocks = parallel_map(lanes::blocks(self.targets.classes.count()), |block| {
+        let blocks = parallel_map(lanes::runs(self.targets.classes.count()), |block| {
             let (moments, predict) = (self.targets.moments_block(&block), |w: &_| self.predict(w));
             let (predictions, outcome) =
                 observe_path(training, moments, &penalties, settings.stopping, predict)?;
@@ -128,8 +128,9 @@ impl Trial<'_> {
         held_out: ArrayView2<f64>,
         penalties: &[f64],
     ) -> Result<(Array1<f64>, Outcome)> {
-        let spectrum = Spectrum::of(self.training.operator())?;
-        let scores = product(held_out, spectrum.right(spectrum.rank())?.view())?;
+        let smallest = penalties.iter().copied().fold(f64::INFINITY, f64::min);
+        let spectrum = Spectrum::with_penalty(self.training.operator(), |_| Ok(smallest))?.0;
+        let scores = spectrum.scores(held_out)?;
         let (coordinates, truth) =
             (spectrum.coordinates(self.targets)?, self.targets.rows(&self.labels));
         let errors = parallel_map(penalties, |&penalty| {

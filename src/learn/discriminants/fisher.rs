@@ -10,6 +10,7 @@ use super::{Classes, NO_SEPARATION, no_direction};
 use crate::error::{Error, Result};
 use crate::linalg::centered::CenteredDense;
 use crate::linalg::operator::{Operator, Targets};
+use crate::linalg::projection::project_dense;
 use crate::linalg::ridge;
 
 pub struct Fit {
@@ -54,12 +55,9 @@ pub fn fit(samples: ArrayView2<f64>, classes: &Classes) -> Result<Fit> {
     if distance < NO_SEPARATION {
         return Err(no_direction());
     }
-    let weights = weights / distance;
-    let scores = centered.times(weights.view())?;
-    let direction = &weights.column(0) * &centered.scale;
-    Ok(Fit {
-        origin: direction.dot(&centered.summary.mean),
-        direction,
-        scores: Scores::new(scores.as_slice().expect("a product is row-major"), classes),
-    })
+    let direction = &weights.column(0) * &centered.scale / distance;
+    let origin = direction.dot(&centered.summary.mean);
+    let scores = project_dense(samples, direction.view().insert_axis(Axis(1)), &[origin])?;
+    let scores = Scores::new(scores.as_slice().expect("a product is row-major"), classes);
+    Ok(Fit { direction, origin, scores })
 }

@@ -100,7 +100,7 @@ pub fn solve_ridge(
     let direct_order = if alpha == 0.0 { DIRECT_ORDER_UNPENALISED } else { DIRECT_ORDER };
     match samples {
         Centered::Sparse(sparse) if rows.min(columns) > direct_order => {
-            let blocks = parallel_map(lanes::blocks(targets.classes.count()), |block| {
+            let blocks = parallel_map(lanes::runs(targets.classes.count()), |block| {
                 let moments = targets.moments_block(&block);
                 let (weights, squares, outcome) =
                     conjugate_gradients::solve(sparse, moments, penalty, stopping)?;
@@ -158,7 +158,7 @@ impl<'a> Reduced<'a> {
             }
             Centered::Dense(dense) => {
                 let (rows, columns) = dense.dim();
-                let panels = lanes::blocks(columns).map(|run| dense.tile(0..rows, run));
+                let panels = lanes::runs(columns).map(|run| dense.tile(0..rows, run));
                 Form::Dense(DenseColumns::new((rows, columns), panels))
             }
         };
@@ -173,7 +173,7 @@ impl<'a> Reduced<'a> {
         settings: Settings,
         observe: impl Fn(&Range<usize>, &[Lanes]) -> T + Sync,
     ) -> Result<Vec<(Block, Vec<T>)>> {
-        parallel_map(lanes::blocks(self.targets.classes.count()), |block| {
+        parallel_map(lanes::runs(self.targets.classes.count()), |block| {
             let mut seen = Vec::new();
             let observe = &mut |weights: &[Lanes]| seen.push(observe(&block, weights));
             let last = match &self.form {

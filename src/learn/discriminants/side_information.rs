@@ -15,7 +15,7 @@ use super::{Classes, Projection, component_count};
 use crate::error::{Error, Result};
 use crate::linalg::centered::CenteredDense;
 use crate::linalg::dense::{Eigen, add_product, gram, multiply_into, product, symmetric_eigen};
-use crate::linalg::operator::Operator;
+
 use crate::linalg::spectrum::Spectrum;
 use crate::linalg::vector::unit_rows;
 use crate::runtime::{checkpoint, parallel_map};
@@ -47,7 +47,7 @@ pub fn fit(samples: ArrayView2<f64>, known: Knowledge, settings: Settings) -> Re
     known.validate(samples.nrows())?;
     let centered = CenteredDense::new(samples)?;
     let spectrum = if settings.pca_energy < 1.0 {
-        Spectrum::without_faint(&centered, centered.gram()?.view())?
+        Spectrum::without_faint(&centered)?
     } else {
         Spectrum::of(&centered)?
     };

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, Zip, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, Order, Zip, s};
 
 use super::{Groups, Summary, inverse_length};
 use crate::error::{Error, Result, require_finite};
-use crate::linalg::dense::{gram_of_blocks, product_of_tiles};
+use crate::linalg::dense::{add_product, gram, gram_of_blocks, product_of_tiles};
 use crate::linalg::operator::Operator;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
@@ -66,6 +66,13 @@ impl<'a> CenteredDense<'a> {
         self
     }
 
+    /// Whether sums of products may be centred afterwards, at the cost of a digit at most.
+    fn is_near_origin(&self) -> bool {
+        let rows = self.dim().0 as f64;
+        let Summary { mean, squares } = &self.summary;
+        Zip::from(mean).and(squares).all(|mean, squares| rows * mean * mean <= 9.0 * squares)
+    }
+
     /// A rectangle of the centred matrix.
     pub fn tile(&self, rows: Range<usize>, columns: Range<usize>) -> Array2<f64> {
         let shape = (rows.len(), columns.len());
@@ -74,15 +81,22 @@ impl<'a> CenteredDense<'a> {
     }
 
     #[simd]
-    fn entries<S: Simd>(&self, _: S, rows: Range<usize>, columns: Range<usize>) -> Vec<f64> {
+    fn entries<S: Simd>(&self, simd: S, rows: Range<usize>, columns: Range<usize>) -> Vec<f64> {
         let values = self.values.as_slice().expect(ROW_MAJOR);
         let mean = &self.summary.mean.as_slice().expect(ROW_MAJOR)[columns.clone()];
         let scale = &self.scale.as_slice().expect(ROW_MAJOR)[columns.clone()];
         let mut tile = vec![0.0; rows.len() * columns.len()];
         for (row, out) in rows.zip(tile.chunks_exact_mut(columns.len())) {
             let row = &values[row * self.values.ncols()..][columns.clone()];
-            for (((out, value), mean), scale) in out.iter_mut().zip(row).zip(mean).zip(scale) {
-                *out = (value - mean) * scale;
+            let Some(last) = row.len().checked_sub(LANES) else {
+                (0..row.len()).for_each(|at| out[at] = (row[at] - mean[at]) * scale[at]);
+                continue;
+            };
+            for at in (0..row.len()).step_by(LANES) {
+                // The last vector overlaps the one before it, so short rows need no scalar tail.
+                let at = at.min(last);
+                let load = |values: &[f64]| f64x8::from_slice(simd, &values[at..at + LANES]);
+                ((load(row) - load(mean)) * load(scale)).store_slice(&mut out[at..at + LANES]);
             }
         }
         tile
@@ -114,7 +128,7 @@ fn sums_about_first_row(values: ArrayView2<f64>, groups: Groups) -> Result<Array
 
 #[simd]
 fn accumulate<S: Simd>(
-    _: S,
+    simd: S,
     values: ArrayView2<f64>,
     origin: &[f64],
     labels: &[usize],
@@ -123,13 +137,20 @@ fn accumulate<S: Simd>(
     let mut sums: Vec<_> = table.outer_iter_mut().filter_map(|line| line.into_slice()).collect();
     let squares = sums.pop().expect(ROW_MAJOR);
     for (row, &label) in values.outer_iter().zip(labels) {
-        let entries = row.to_slice().expect(ROW_MAJOR).iter().zip(origin);
-        for ((value, origin), (sum, squares)) in
-            entries.zip(sums[label].iter_mut().zip(&mut *squares))
+        let (row, sums) = (row.to_slice().expect(ROW_MAJOR), &mut *sums[label]);
+        let whole = blocks(row).iter().zip(blocks(origin));
+        for ((values, origin), (sums, squares)) in
+            whole.zip(blocks_mut(sums).iter_mut().zip(blocks_mut(squares)))
         {
-            let offset = value - origin;
-            *sum += offset;
-            *squares += offset * offset;
+            let load = f64x8::load_array_ref;
+            let offsets = load(simd, values) - load(simd, origin);
+            (offsets + load(simd, sums)).store_array(sums);
+            offsets.mul_add(offsets, load(simd, squares)).store_array(squares);
+        }
+        for at in row.len() / LANES * LANES..row.len() {
+            let offset = row[at] - origin[at];
+            sums[at] += offset;
+            squares[at] += offset * offset;
         }
     }
 }
@@ -140,17 +161,23 @@ impl Operator for CenteredDense<'_> {
     }
 
     fn times(&self, right: ArrayView2<f64>) -> Result<Array2<f64>> {
-        product_of_tiles(self.dim(), |rows, columns| self.tile(rows, columns).into(), right)
+        let tile = |rows, columns| self.tile(rows, columns).into();
+        product_of_tiles(self.dim(), Order::RowMajor, tile, right)
     }
 
     fn transposed_times(&self, right: ArrayView2<f64>) -> Result<Array2<f64>> {
         let tile = |columns, rows| self.tile(rows, columns).reversed_axes().into();
-        product_of_tiles(self.values.t().dim(), tile, right)
+        product_of_tiles(self.values.t().dim(), Order::ColumnMajor, tile, right)
     }
 
     fn unchecked_gram(&self) -> Result<Array2<f64>> {
         let (rows, columns) = self.dim();
-        if self.is_tall() {
+        if self.is_tall() && self.is_near_origin() {
+            let mean = self.summary.mean.view().insert_axis(Axis(0));
+            let mut gram = gram(self.values.view())?;
+            add_product(gram.view_mut(), -(rows as f64), mean.t(), mean);
+            Ok(gram * &self.scale * self.scale.view().insert_axis(Axis(1)))
+        } else if self.is_tall() {
             gram_of_blocks((rows, columns), |rows| self.tile(rows, 0..columns).into())
         } else {
             gram_of_blocks((columns, rows), |run| self.tile(0..rows, run).reversed_axes().into())

@@ -16,7 +16,7 @@ pub use product::{
     add_product, apply, gram, gram_of_blocks, mirror_upper, multiply_into, product,
     product_of_tiles,
 };
-pub use spectral::{Eigen, Svd, sign_of_largest, symmetric_eigen, thin_svd};
+pub use spectral::{Eigen, Svd, leading_eigen, sign_of_largest, symmetric_eigen, thin_svd};
 
 fn as_faer(matrix: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
     let ((rows, columns), strides) = (matrix.dim(), matrix.strides());

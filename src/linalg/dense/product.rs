@@ -5,7 +5,9 @@ use std::ops::Range;
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Par};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, s};
+use ndarray::{
+    Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, Order, s,
+};
 
 use super::{as_faer, as_faer_mut};
 use crate::error::Result;
@@ -61,14 +63,18 @@ pub fn product(left: ArrayView2<f64>, right: ArrayView2<f64>) -> Result<Array2<f
 }
 
 /// `A right` for an `A` of this shape that is never held whole: `tile` supplies any rectangle.
+///
+/// Tiles are long in the direction in which `A` is contiguous, as its `order` says.
 pub fn product_of_tiles<'a>(
     (rows, columns): (usize, usize),
+    order: Order,
     tile: impl Fn(Range<usize>, Range<usize>) -> CowArray<'a, f64, Ix2> + Sync,
     right: ArrayView2<f64>,
 ) -> Result<Array2<f64>> {
-    let width = columns.clamp(1, 2 * PANEL);
-    // A thin product is bound by memory, and a thick one by how often `right` is packed.
-    let height = (BLOCK_ENTRIES / width).max(right.ncols().min(PANEL));
+    let longest = if order.is_row_major() { BLOCK_ENTRIES / 4 } else { 16 };
+    // A thin product is bound by memory, and a thick one by how often its operands are packed.
+    let width = columns.clamp(1, if rows == 1 || right.ncols() == 1 { longest } else { PANEL });
+    let height = (BLOCK_ENTRIES / width).max((4 * right.ncols()).min(PANEL));
     let tiles_per_task = TASK_WORK.div_ceil(height * columns.max(1) * right.ncols().max(8));
     let share = height * tiles_per_task;
 

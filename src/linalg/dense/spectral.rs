@@ -4,9 +4,11 @@
 //! do not flip sign from one machine to the next.
 
 use faer::Side;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{as_faer, to_array};
+use super::{as_faer, orthonormal_rows, product, to_array};
 use crate::error::{Error, Result};
 
 /// `A = vectors diag(values) vectors'`.
@@ -37,6 +39,35 @@ pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> Result<Eigen> {
     let vectors = to_array(eigen.U().reverse_cols());
     let signs = vectors.map_axis(Axis(0), sign_of_largest);
     Ok(Eigen { values, vectors: vectors * signs })
+}
+
+/// The `count` leading eigenpairs of a positive semidefinite matrix, or else all of them.
+///
+/// A few are found by subspace iteration, for as long as that promises to be the cheaper way.
+pub fn leading_eigen(matrix: ArrayView2<f64>, count: usize) -> Result<Eigen> {
+    const TOLERANCE: f64 = 1e-11;
+    let (order, width) = (matrix.nrows(), count.saturating_mul(2).saturating_add(12));
+    if width > order / 4 {
+        return symmetric_eigen(matrix);
+    }
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+    let mut images =
+        Array2::from_shape_simple_fn((width, order), || random.random_range(-1.0..1.0));
+    for _ in 0..2 * order / width {
+        let Some(basis) = orthonormal_rows(images) else { break };
+        let unrotated = product(basis.view(), matrix)?;
+        let Eigen { values, vectors } =
+            symmetric_eigen(product(unrotated.view(), basis.t())?.view())?;
+        images = product(vectors.t(), unrotated.view())? / values[0];
+        let vectors = product(basis.t(), vectors.slice(s![.., ..count]))?;
+        let values = values.slice_move(s![..count]);
+        let residuals = &vectors * &(&values / values[0]) - images.slice(s![..count, ..]).t();
+        if residuals.pow2().sum().sqrt() <= TOLERANCE * values[count - 1] / values[0] {
+            let signs = vectors.map_axis(Axis(0), sign_of_largest);
+            return Ok(Eigen { values, vectors: vectors * signs });
+        }
+    }
+    symmetric_eigen(matrix)
 }
 
 /// The thin singular value decomposition.
@@ -83,6 +114,14 @@ mod tests {
         let eigen = symmetric_eigen(array![[5.0, -2.0], [-2.0, 2.0]].view()).unwrap();
         assert_close(&Array2::from_diag(&eigen.values), &array![[6.0, 0.0], [0.0, 1.0]]);
         assert_close(&(eigen.vectors * 5f64.sqrt()), &array![[2.0, 1.0], [-1.0, 2.0]]);
+    }
+
+    #[test]
+    fn iteration_finds_the_leading_pairs() {
+        let data = random_matrix(150, 120) * Array1::geomspace(1.0, 1e-6, 120).unwrap();
+        let matrix = data.t().dot(&data);
+        let (few, all) = (leading_eigen(matrix.view(), 3).unwrap(), symmetric_eigen(matrix.view()));
+        assert_close(&few.vectors, &all.unwrap().vectors.slice_move(s![.., ..3]));
     }
 
     #[test]

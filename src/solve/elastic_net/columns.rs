@@ -17,7 +17,7 @@ pub trait Columns: Sync {
     fn correlate(&self, rows: &[Lanes], out: &mut [Lanes]);
     fn dot<S: Simd>(&self, simd: S, column: usize, vector: &[f64]) -> f64;
     /// `vector += factor column`.
-    fn add_to(&self, column: usize, vector: &mut [f64], factor: f64);
+    fn add_to<S: Simd>(&self, simd: S, column: usize, vector: &mut [f64], factor: f64);
 }
 
 impl Columns for CenteredSparse<'_> {
@@ -41,7 +41,7 @@ impl Columns for CenteredSparse<'_> {
     }
 
     #[inline(always)]
-    fn add_to(&self, column: usize, vector: &mut [f64], factor: f64) {
+    fn add_to<S: Simd>(&self, _: S, column: usize, vector: &mut [f64], factor: f64) {
         self.columns.line(column).add_to(vector, factor);
     }
 }
@@ -95,7 +95,7 @@ impl Columns for DenseColumns {
     }
 
     #[inline(always)]
-    fn add_to(&self, column: usize, vector: &mut [f64], factor: f64) {
-        add_scaled(vector, factor, self.column(column));
+    fn add_to<S: Simd>(&self, simd: S, column: usize, vector: &mut [f64], factor: f64) {
+        add_scaled(simd, vector, factor, self.column(column));
     }
 }

@@ -2,8 +2,15 @@
 //!
 //! Once the signs have settled, a sweep is a fixed linear map. The combination of the last few
 //! iterates that best cancels their steps then lies far nearer its fixed point than the last does.
+//!
+//! A fixed order is at its worst when one factor runs through all the columns, and a random order
+//! then converges at once. So slow descents try that, and keep to it for as long as it is fast.
 
 use ndarray::{Array1, Array2, s};
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{Columns, Penalty};
 use crate::error::Result;
@@ -12,9 +19,10 @@ use crate::linalg::vector::squared_norm;
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 
-/// Sweeps between extrapolations, and extrapolations before the working set is renewed.
+/// Sweeps in a cycle, and cycles before the working set is renewed.
 const MEMORY: usize = 5;
-const MAX_EXTRAPOLATIONS: usize = 20;
+const MAX_CYCLES: usize = 30;
+const CYCLES_BEFORE_SHUFFLING: usize = 3;
 
 pub struct WorkingSet<'a, C> {
     pub columns: &'a C,
@@ -26,32 +34,55 @@ pub struct WorkingSet<'a, C> {
 
 impl<C: Columns> WorkingSet<'_, C> {
     /// Sweeps until no member violates its optimality condition by more than `accuracy`.
-    pub fn descend(&mut self, residual: &mut Vec<f64>, accuracy: f64) -> Result<()> {
+    ///
+    /// If the last descent `stalled`, this one starts in random order.
+    pub fn descend(&mut self, residual: &mut Vec<f64>, accuracy: f64, stalled: bool) -> Result<()> {
         let mut history = Array2::zeros((MEMORY + 1, self.members.len()));
-        for _ in 0..MAX_EXTRAPOLATIONS {
+        let mut order: Vec<_> = (0..self.members.len()).collect();
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(accuracy.to_bits());
+        let mut shuffled = stalled;
+        for cycle in 0..MAX_CYCLES {
             history.row_mut(0).assign(&ndarray::aview1(&self.weights));
-            for sweep in 1..=MEMORY {
-                if vectorized!(simd => self.sweep(simd, residual, sweep > 1)) <= accuracy {
+            let mut violations = [0.0; MEMORY];
+            for (sweep, violation) in violations.iter_mut().enumerate() {
+                if shuffled {
+                    order.shuffle(&mut random);
+                }
+                *violation = vectorized!(simd => self.sweep(simd, &order, residual, sweep > 0));
+                if *violation <= accuracy {
                     return Ok(());
                 }
-                history.row_mut(sweep).assign(&ndarray::aview1(&self.weights));
+                history.row_mut(sweep + 1).assign(&ndarray::aview1(&self.weights));
             }
             checkpoint()?;
+            if shuffled {
+                shuffled = violations[MEMORY - 1] < 0.5 * violations[0];
+                order.sort_unstable();
+                continue;
+            }
             if let Some(guess) = extrapolate(&history) {
                 vectorized!(simd => self.accept_if_better(simd, guess, residual));
             }
+            shuffled = cycle + 1 == CYCLES_BEFORE_SHUFFLING;
         }
         Ok(())
     }
 
     /// Minimises over each member in turn, and returns the worst violation that it met.
     #[simd]
-    fn sweep<S: Simd>(&mut self, simd: S, residual: &mut [f64], skip_zeros: bool) -> f64 {
+    fn sweep<S: Simd>(
+        &mut self,
+        simd: S,
+        order: &[usize],
+        residual: &mut [f64],
+        skip_zeros: bool,
+    ) -> f64 {
         let Penalty { l1, l2 } = self.penalty;
         let (rows, mut worst) = (residual.len() as f64, 0.0);
         // The true residual is `residual + shift`, which keeps the update of a sparse column sparse.
         let mut shift = 0.0;
-        for (&column, weight) in self.members.iter().zip(&mut self.weights) {
+        for &position in order {
+            let (column, weight) = (self.members[position], &mut self.weights[position]);
             let (squares, mean) = (self.columns.squares()[column], self.columns.mean(column));
             if squares <= 0.0 || (skip_zeros && *weight == 0.0) {
                 continue;
@@ -61,7 +92,7 @@ impl<C: Columns> WorkingSet<'_, C> {
             let updated = (pull - pull.clamp(-l1, l1)) / (squares + l2);
             let change = updated - *weight;
             if change != 0.0 {
-                self.columns.add_to(column, residual, -change);
+                self.columns.add_to(simd, column, residual, -change);
                 shift += change * mean;
                 *weight = updated;
                 worst = (change.abs() * (squares + l2)).max(worst);
@@ -72,7 +103,7 @@ impl<C: Columns> WorkingSet<'_, C> {
     }
 
     #[simd]
-    fn accept_if_better<S: Simd>(&mut self, _: S, mut guess: Vec<f64>, residual: &mut Vec<f64>) {
+    fn accept_if_better<S: Simd>(&mut self, simd: S, mut guess: Vec<f64>, residual: &mut Vec<f64>) {
         let (mut moved, mut shift) = (residual.clone(), 0.0);
         for ((&column, &weight), guess) in self.members.iter().zip(&self.weights).zip(&mut guess) {
             // The linear map holds only while no weight changes sign.
@@ -80,7 +111,7 @@ impl<C: Columns> WorkingSet<'_, C> {
                 *guess = 0.0;
             }
             if weight != 0.0 {
-                self.columns.add_to(column, &mut moved, weight - *guess);
+                self.columns.add_to(simd, column, &mut moved, weight - *guess);
                 shift += (*guess - weight) * self.columns.mean(column);
             }
         }

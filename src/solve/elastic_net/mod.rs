@@ -21,7 +21,7 @@ pub use columns::{Columns, DenseColumns};
 use self::descent::WorkingSet;
 use crate::error::Result;
 use crate::linalg::conjugate_gradients::{Outcome, Stopping};
-use crate::linalg::lanes::{Lanes, WIDTH};
+use crate::linalg::lanes::Lanes;
 use crate::linalg::vector::{dot, squared_norm};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
@@ -54,6 +54,8 @@ struct Problem {
     /// `y'y`, and the part of it that lies outside `target`, beyond the reach of any `w`.
     squares: f64,
     unreachable: f64,
+    /// The worst violation before the last descent at this penalty.
+    last_violation: f64,
 }
 
 /// How far one problem is from its optimum.
@@ -75,12 +77,13 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
         let problem = |lane| {
             let target: Vec<_> = targets.iter().map(|row| row[lane]).collect();
             let unreachable = (squares[lane] - squared_norm(&target)).max(0.0);
-            Problem { residual: target.clone(), target, squares: squares[lane], unreachable }
+            let (residual, squares) = (target.clone(), squares[lane]);
+            Problem { residual, target, squares, unreachable, last_violation: f64::INFINITY }
         };
         let weights = vec![Lanes::ZERO; columns.squares().len()];
         let mut correlations = weights.clone();
         columns.correlate(targets, &mut correlations);
-        let problems = (0..WIDTH).map(problem).collect();
+        let problems = (0..LANES).map(problem).collect();
         Self { columns, problems, weights, correlations, gaps: Lanes::ZERO }
     }
 
@@ -96,8 +99,9 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
 
     /// Iterates until every gap is at most `tolerance y'y / 2`.
     pub fn solve(&mut self, penalty: Penalty, stopping: Stopping) -> Result<Outcome> {
-        let mut open: Vec<usize> = (0..WIDTH).collect();
+        let mut open: Vec<usize> = (0..LANES).collect();
         let mut iterations = 0;
+        self.problems.iter_mut().for_each(|problem| problem.last_violation = f64::INFINITY);
         loop {
             checkpoint()?;
             let suspects = vectorized!(simd => self.suspects(simd, penalty.l1));
@@ -176,7 +180,8 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
     ) -> Result<()> {
         let Diagnosis { mut support, mut violators, worst_violation, absolute_sum, .. } = found;
         let room = MIN_NEWCOMERS.max(support.len());
-        if violators.len() > room {
+        let is_settled = violators.len() <= room;
+        if !is_settled {
             violators.select_nth_unstable_by(room, |a, b| b.0.total_cmp(&a.0));
             violators.truncate(room);
         }
@@ -190,7 +195,10 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
 
         let weights = support.iter().map(|&column| self.weights[column][lane]).collect();
         let mut set = WorkingSet { columns: self.columns, members: support, weights, penalty };
-        set.descend(&mut self.problems[lane].residual, accuracy)?;
+        let Problem { residual, last_violation, .. } = &mut self.problems[lane];
+        let stalled = is_settled && worst_violation > 0.5 * *last_violation;
+        *last_violation = worst_violation;
+        set.descend(residual, accuracy, stalled)?;
         for (&column, weight) in set.members.iter().zip(set.weights) {
             self.weights[column][lane] = weight;
         }

@@ -143,6 +143,9 @@ class SmoothLDA(_SmoothProjection):
     The components solve ``Sb a = lambda (St + alpha R) a``, for the between-class and total sums
     of squares and ``a @ R @ a = |Laplacian(a)|**2``. Follow it with a nearest-neighbour classifier.
 
+    Where the samples' brightness has been all but equalised, the components sum to zero: ``R`` does
+    not penalise a constant, which would otherwise swamp them.
+
     Parameters
     ----------
     n_components : int, optional

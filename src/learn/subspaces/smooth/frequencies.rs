@@ -13,12 +13,25 @@ use crate::linalg::vector::squared_norm;
 
 /// A level that holds less than this share of the variance is what rounding, in single precision,
 /// leaves of images that were all given the same brightness.
-const NO_LEVEL: f64 = 1e-10;
+const ROUNDING: f64 = 1e-10;
+/// On a grid of this many points, a level that varies less than this share of what white noise
+/// would give it has been all but equalised.
+const ENOUGH_POINTS: usize = 16;
+const FAINT: f64 = 0.25;
+
+/// When the level is too faint to be given any weight.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ignore {
+    Rounding,
+    /// For directions of unit length. Being unpenalised, a faint level would get a huge weight,
+    /// and so squash the rest of each direction by an amount that is mere noise.
+    Faint,
+}
 
 pub struct Frequencies<'a> {
     grid: &'a Grid,
     pub mean: Array1<f64>,
-    /// The levels as a column of unit length, or no column if they are all equal.
+    /// The levels as a column of unit length, or no column if they are ignored.
     pub level: Array2<f64>,
     /// Orthogonal to the level. The first column is zero.
     pub ripples: Array2<f64>,
@@ -33,6 +46,7 @@ impl<'a> Frequencies<'a> {
         samples: ArrayView2<f64>,
         grid: &'a Grid,
         row_scale: Option<ArrayView1<f64>>,
+        ignore: Ignore,
     ) -> Result<Self> {
         let scale = inverse_curvatures(grid);
         let (summary, mut ripples) = grid.analyze(samples, |index, mut row| {
@@ -45,7 +59,9 @@ impl<'a> Frequencies<'a> {
         let level_length = squared_norm(&levels).sqrt();
         let (mut level, mut coupling) =
             (Array2::zeros((levels.len(), 0)), Array1::zeros(scale.len()));
-        if level_length.powi(2) > NO_LEVEL * summary.squares.sum() {
+        let is_strict = ignore == Ignore::Faint && scale.len() >= ENOUGH_POINTS;
+        let least_share = if is_strict { FAINT / scale.len() as f64 } else { ROUNDING };
+        if level_length.powi(2) > least_share * summary.squares.sum() {
             level = (Array1::from(levels) / level_length).insert_axis(Axis(1));
             coupling = apply(ripples.t(), level.column(0));
             add_product(

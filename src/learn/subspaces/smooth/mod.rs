@@ -12,7 +12,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 pub use grid::Grid;
 
-use self::frequencies::Frequencies;
+use self::frequencies::{Frequencies, Ignore};
 use self::graph::Graph;
 use crate::error::Result;
 use crate::learn::discriminants::{
@@ -43,7 +43,7 @@ pub fn regression(
     grid: &Grid,
     alpha: Option<f64>,
 ) -> Result<Fit> {
-    let data = Frequencies::new(samples, grid, None)?;
+    let data = Frequencies::new(samples, grid, None, Ignore::Rounding)?;
     let target = (&target - target.mean().unwrap_or(0.0)).insert_axis(Axis(1));
     let (level, rest) = data.split(target)?;
     let freedom = samples.nrows().saturating_sub(1 + level.nrows());
@@ -62,7 +62,7 @@ pub fn discriminant(
     settings: Settings,
 ) -> Result<Fit> {
     require_gram_order((classes.count(), samples.nrows()))?;
-    let data = Frequencies::new(samples, grid, None)?;
+    let data = Frequencies::new(samples, grid, None, Ignore::Faint)?;
     let (level, rest) = data.split(classes.indicator_matrix() / (samples.nrows() as f64).sqrt())?;
     let (ripples, alpha) =
         solve(&data, &rest, settings.alpha, |spectrum| Ok(median_alpha(spectrum)))?;
@@ -85,10 +85,10 @@ pub fn embedding(
     grid: &Grid,
     settings: Settings,
 ) -> Result<Fit> {
-    let data = Frequencies::new(samples, grid, graph.root_degrees())?;
+    let data = Frequencies::new(samples, grid, graph.root_degrees(), Ignore::Faint)?;
     let ripples = data.ripples.view();
-    let spectrum = Spectrum::of(&ripples)?;
-    let alpha = settings.alpha.unwrap_or_else(|| median_alpha(&spectrum));
+    let choose = |spectrum: &Spectrum| Ok(settings.alpha.unwrap_or_else(|| median_alpha(spectrum)));
+    let (spectrum, alpha) = Spectrum::with_penalty(&ripples, choose)?;
 
     // In this basis the right-hand matrix is the identity.
     let shrink = spectrum.values.mapv(|value| (value * value + alpha).sqrt().recip());
@@ -119,7 +119,7 @@ pub fn principal_components(
         grid.laplacian.mapv(|curvature| (1.0 + alpha * curvature * curvature).sqrt().recip());
     coefficients *= &filter;
     let coefficients = coefficients.view();
-    let spectrum = Spectrum::of(&coefficients)?;
+    let spectrum = Spectrum::leading(&coefficients, settings.components.unwrap_or(usize::MAX))?;
     let available = spectrum.rank().min(samples.nrows() - 1);
     let count = component_count(settings.components, available, available)?;
     let weights = grid.synthesize(spectrum.right(count)?.t(), |mut row| row *= &filter)?;
@@ -131,14 +131,13 @@ fn solve(
     data: &Frequencies,
     targets: &Array2<f64>,
     alpha: Option<f64>,
-    choose: impl FnOnce(&Spectrum) -> Result<f64>,
+    choose: impl Fn(&Spectrum) -> Result<f64>,
 ) -> Result<(Array2<f64>, f64)> {
     let ripples = data.ripples.view();
     if let Some(alpha) = alpha {
         return Ok((ridge::solve(&ripples, targets, alpha)?, alpha));
     }
-    let spectrum = Spectrum::of(&ripples)?;
-    let alpha = choose(&spectrum)?;
+    let (spectrum, alpha) = Spectrum::with_penalty(&ripples, choose)?;
     Ok((spectrum.solve(targets, alpha)?, alpha))
 }
 
