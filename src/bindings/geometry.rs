@@ -1,7 +1,0 @@
-//! `leastwise._core.geometry`.
-
-use pyo3::prelude::*;
-
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
-}

@@ -1,0 +1,429 @@
+//! The result classes. They are written in Rust because a Python dataclass costs more than a fit.
+
+use ndarray::{Array1, Array2, ArrayD, Ix1};
+use numpy::PyArray1;
+use pyo3::exceptions::{PyAttributeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::{PyClass, PyClassInitializer};
+
+use super::attributes::{Attribute, coordinates};
+use super::{PointRows, pace};
+use crate::bindings::arrays::{Array, frozen};
+use crate::bindings::call::call;
+use crate::error::require_weights;
+use crate::geometry::{Defect, Fit, Kind, Parameters, Points, Shape};
+use crate::solve::irls::Options;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<FitBase>()?;
+    module.add_class::<LineFit>()?;
+    module.add_class::<CircleFit>()?;
+    module.add_class::<EllipseFit>()?;
+    module.add_class::<PlaneFit>()?;
+    module.add_class::<SphereFit>()?;
+    module.add_class::<PyDefect>()
+}
+
+/// The share of calipers that found an edge, and the position and length of each run that did not.
+pub type Survey = (f64, Vec<([f64; 2], f64)>);
+
+/// Gives `fit` the class of its shape.
+pub fn wrap(py: Python<'_>, fit: Fit, survey: Option<Survey>) -> PyResult<Bound<'_, PyAny>> {
+    fn as_class<C: PyClass<BaseType = FitBase>>(
+        py: Python<'_>,
+        base: FitBase,
+        class: C,
+    ) -> PyResult<Bound<'_, PyAny>> {
+        Ok(Bound::new(py, PyClassInitializer::from(base).add_subclass(class))?.into_any())
+    }
+    let kind = fit.shape.kind();
+    let base = FitBase { fit, survey, arrays: Default::default() };
+    match kind {
+        Kind::Line => as_class(py, base, LineFit),
+        Kind::Circle => as_class(py, base, CircleFit),
+        Kind::Ellipse => as_class(py, base, EllipseFit),
+        Kind::Plane => as_class(py, base, PlaneFit),
+        Kind::Sphere => as_class(py, base, SphereFit),
+    }
+}
+
+/// What the fit of every shape has. It is immutable, and owns a copy of its points.
+///
+/// Lengths are in the points' unit. Arrays are read-only, and are worked out when first used.
+///
+/// Examples
+/// --------
+/// >>> from leastwise.geometry import fit_line
+/// >>> fit = fit_line([[0, 0], [1, 0], [2, 0], [3, 9], [4, 0], [5, 0]])
+/// >>> fit.inliers.tolist()
+/// [True, True, True, False, True, True]
+#[pyclass(frozen, subclass, name = "Fit", module = "leastwise.geometry")]
+pub struct FitBase {
+    pub fit: Fit,
+    survey: Option<Survey>,
+    arrays: Arrays,
+}
+
+/// Kept once made, so that indexing one in a loop does not make it again each time.
+#[derive(Default)]
+struct Arrays {
+    points: Lazy,
+    residuals: Lazy,
+    weights: Lazy,
+    inliers: Lazy,
+    covariance: Lazy,
+}
+
+struct Lazy(PyOnceLock<Py<PyAny>>);
+
+impl Default for Lazy {
+    fn default() -> Self {
+        Self(PyOnceLock::new())
+    }
+}
+
+/// The loss, the fixed scale and its floor, the last scale, the steps, and whether they converged.
+type Progress = (String, Option<f64>, f64, f64, usize, bool);
+
+impl FitBase {
+    fn compute<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Fit) -> T + Send) -> PyResult<T> {
+        call(py, pace(self.fit.points.len()), || Ok(work(&self.fit)))
+    }
+
+    fn lazily<T: numpy::Element + Send, D: ndarray::Dimension>(
+        &self,
+        py: Python<'_>,
+        slot: &Lazy,
+        work: impl FnOnce(&Fit) -> ndarray::Array<T, D> + Send,
+    ) -> PyResult<Py<PyAny>> {
+        let make = || PyResult::Ok(frozen(py, self.compute(py, work)?).into_any().unbind());
+        Ok(slot.0.get_or_try_init(py, make)?.clone_ref(py))
+    }
+
+    fn attribute<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        let missing = || PyAttributeError::new_err(format!("a line in space has no {name}"));
+        let attribute = Attribute::of(&self.fit, name).ok_or_else(missing)?;
+        let (shape, values) = (attribute.shape(), attribute.values());
+        if shape.is_empty() {
+            return Ok(values[0].into_pyobject(py)?.into_any());
+        }
+        let array =
+            ArrayD::from_shape_vec(shape, values.to_vec()).expect("an attribute fills its shape");
+        Ok(frozen(py, array).into_any())
+    }
+
+    fn survey(&self, name: &str) -> PyResult<&Survey> {
+        let missing = || PyAttributeError::new_err(format!("only a fit to an image has {name}"));
+        self.survey.as_ref().ok_or_else(missing)
+    }
+}
+
+#[pymethods]
+impl FitBase {
+    /// ndarray of shape (n, d): the points, as float64.
+    #[getter]
+    fn points(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        self.lazily(py, &self.arrays.points, |Fit { points, .. }| {
+            Array2::from_shape_vec((points.len(), points.dimension()), points.to_rows())
+                .expect("rows are whole")
+        })
+    }
+
+    /// ndarray of shape (n,): each point's distance, signed along the normal or outward.
+    #[getter]
+    fn residuals(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        self.lazily(py, &self.arrays.residuals, |fit| Array1::from(fit.residuals()))
+    }
+
+    /// ndarray of shape (n,): each point's weight in the fit, from 0 to 1, the caller's included.
+    #[getter]
+    fn weights(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        self.lazily(py, &self.arrays.weights, |fit| Array1::from(fit.weights()))
+    }
+
+    /// ndarray of bool, shape (n,): the points within 4.685 scales that were given any weight.
+    #[getter]
+    fn inliers(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        self.lazily(py, &self.arrays.inliers, |fit| Array1::from(fit.inliers()))
+    }
+
+    /// ndarray of shape (k, k): the covariance of the parameters that the shape's class lists.
+    ///
+    /// It allows for noise that is correlated along the shape, and is widened so that ±1.96
+    /// standard errors cover 95%. It is NaN where no point is to spare.
+    #[getter]
+    fn covariance(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        self.lazily(py, &self.arrays.covariance, |fit| {
+            let covariance = fit.covariance();
+            Array2::from_shape_fn(covariance.shape(), |index| covariance[index])
+        })
+    }
+
+    /// float: the noise level, as the deviation of a sound point from the shape.
+    #[getter]
+    fn scale(&self, py: Python<'_>) -> PyResult<f64> {
+        self.compute(py, Fit::scale)
+    }
+
+    /// float: the root mean square residual of the inliers; with ``loss="l2"``, of all points.
+    #[getter]
+    fn rms(&self, py: Python<'_>) -> PyResult<f64> {
+        self.compute(py, Fit::rms)
+    }
+
+    /// int: the number of reweighted steps.
+    #[getter]
+    fn n_iter(&self) -> usize {
+        self.fit.steps
+    }
+
+    /// bool: whether the shape had stopped moving by the last step.
+    #[getter]
+    fn converged(&self) -> bool {
+        self.fit.converged
+    }
+
+    /// float: of a fit to an image, the share of its calipers that found an edge.
+    #[getter]
+    fn coverage(&self) -> PyResult<f64> {
+        Ok(self.survey("coverage")?.0)
+    }
+
+    /// list of Defect: of a fit to an image, the runs of calipers that found no edge.
+    ///
+    /// Their ``height`` is NaN.
+    #[getter]
+    fn gaps(&self) -> PyResult<Vec<PyDefect>> {
+        let gap = |&(position, length)| PyDefect::new(position, length, f64::NAN);
+        Ok(self.survey("gaps")?.1.iter().map(gap).collect())
+    }
+
+    /// Return the distance of other points from the shape, signed as `residuals` are.
+    ///
+    /// Parameters
+    /// ----------
+    /// points : array_like of shape (m, d) or (d,)
+    ///
+    /// Returns
+    /// -------
+    /// ndarray of shape (m,), or float
+    fn distance<'py>(&self, points: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (py, shape) = (points.py(), &self.fit.shape);
+        let array = Array::<f64>::read("points", points)?;
+        if array.shape() == [shape.dimension()] {
+            let point = Points::from_rows(array.as_slice(), shape.dimension())?;
+            return Ok(shape.distances(&point)[0].into_pyobject(py)?.into_any());
+        }
+        let rows = PointRows::from_array(array, &[shape.dimension()])?;
+        Ok(PyArray1::from_vec(py, rows.call(py, |points| Ok(shape.distances(&points)))?).into_any())
+    }
+
+    /// Return the runs of outliers along a shape in the plane, whatever the order of its points.
+    ///
+    /// Returns
+    /// -------
+    /// list of Defect
+    ///     In order along the shape.
+    fn defects(&self, py: Python<'_>) -> PyResult<Vec<PyDefect>> {
+        if self.fit.shape.dimension() != 2 {
+            return Err(PyValueError::new_err(
+                "only a shape in the plane has defects: use `inliers`",
+            ));
+        }
+        Ok(self.compute(py, Fit::defects)?.into_iter().map(PyDefect).collect())
+    }
+
+    fn __repr__(fit: &Bound<'_, Self>) -> PyResult<String> {
+        let this = &fit.get().fit;
+        let names = match this.shape.kind() {
+            Kind::Line => &["point", "direction"][..],
+            Kind::Circle | Kind::Sphere => &["center", "radius"],
+            Kind::Ellipse => &["center", "semi_axes", "angle"],
+            Kind::Plane => &["point", "normal"],
+        };
+        let show =
+            |name: &&str| Some(format!("{name}={}", short(Attribute::of(this, name)?.values())));
+        let attributes: Vec<_> = names.iter().filter_map(show).collect();
+        Ok(format!(
+            "{}({}, {} points)",
+            fit.get_type().name()?,
+            attributes.join(", "),
+            this.points.len()
+        ))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
+        let Fit { shape, prior, options, robust_scale, steps, converged, .. } = &self.fit;
+        let loss = options.loss.name().to_owned();
+        let progress: Progress =
+            (loss, options.scale, options.min_scale, *robust_scale, *steps, *converged);
+        let prior = prior.as_ref().map(|prior| PyArray1::from_slice(py, prior));
+        let state = (
+            shape.kind().name(),
+            shape.to_parameters(),
+            self.points(py)?,
+            prior,
+            progress,
+            self.survey.clone(),
+        );
+        Ok((py.get_type::<Self>().getattr("_restore")?, state))
+    }
+
+    #[staticmethod]
+    fn _restore<'py>(
+        kind: &str,
+        parameters: Parameters,
+        points: &Bound<'py, PyAny>,
+        prior: Option<&Bound<'py, PyAny>>,
+        progress: Progress,
+        survey: Option<Survey>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, kind) = (points.py(), Kind::from_name(kind)?);
+        let (loss, scale, min_scale, robust_scale, steps, converged) = progress;
+        let options = Options::new(&loss, scale, Some(min_scale))?;
+        let points = PointRows::read(points, kind.dimensions())?.call(py, Ok)?;
+        let prior = Array::<f64, Ix1>::read_optional("weights", prior)?
+            .map(|prior| prior.as_slice().to_vec());
+        prior.iter().try_for_each(|prior| require_weights("weights", prior, points.len()))?;
+        let shape = Shape::from_parameters(kind, points.dimension(), parameters);
+        wrap(py, Fit { shape, points, prior, options, robust_scale, steps, converged }, survey)
+    }
+}
+
+/// Declares a shape's class, whose attributes are all looked up by name.
+macro_rules! shape_class {
+    ($(#[$doc:meta])* $class:ident { $($(#[$about:meta])* $attribute:ident,)* }) => {
+        $(#[$doc])*
+        #[pyclass(frozen, extends = FitBase, module = "leastwise.geometry")]
+        struct $class;
+
+        #[pymethods]
+        impl $class {$(
+            $(#[$about])*
+            #[getter]
+            fn $attribute<'py>(fit: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+                fit.as_super().get().attribute(fit.py(), stringify!($attribute))
+            }
+        )*}
+    };
+}
+
+shape_class! {
+    /// A line in the plane or in space, from `fit_line`. See `Fit` for the rest.
+    ///
+    /// `covariance` is of (offset along `normal` at `point`, `angle`); in space, of the six
+    /// components of `point` and `direction`.
+    LineFit {
+        /// ndarray of shape (d,): the weighted centroid of the points.
+        point,
+        /// ndarray of shape (d,): the unit vector from the first point towards the last.
+        direction,
+        /// ndarray of shape (2, d): the ends of the stretch that the points cover, outliers too.
+        endpoints,
+        /// ndarray of shape (2,): in the plane, `direction` turned from +x towards +y.
+        normal,
+        /// float: in the plane, the angle of `direction` from +x, in radians in (-pi, pi].
+        angle,
+        /// ndarray of shape (3,): in the plane, (a, b, c) of ax + by + c = 0, with (a, b) = `normal`.
+        coefficients,
+    }
+}
+
+shape_class! {
+    /// A circle, from `fit_circle`. `covariance` is of (x, y, radius). See `Fit` for the rest.
+    CircleFit {
+        /// ndarray of shape (2,): the centre.
+        center,
+        /// float: the radius.
+        radius,
+        /// float: twice the radius.
+        diameter,
+    }
+}
+
+shape_class! {
+    /// An ellipse, from `fit_ellipse`. See `Fit` for the rest.
+    ///
+    /// `covariance` is of (x, y, major, minor, angle).
+    EllipseFit {
+        /// ndarray of shape (2,): the centre.
+        center,
+        /// ndarray of shape (2,): half the major and half the minor axis.
+        semi_axes,
+        /// float: the angle of the major axis from +x, in radians in [0, pi).
+        angle,
+    }
+}
+
+shape_class! {
+    /// A plane, from `fit_plane`. See `Fit` for the rest.
+    ///
+    /// `covariance` is of the six components of `point` and `normal`.
+    PlaneFit {
+        /// ndarray of shape (3,): the weighted centroid of the points.
+        point,
+        /// ndarray of shape (3,): the unit normal, whose largest component is positive.
+        normal,
+    }
+}
+
+shape_class! {
+    /// A sphere, from `fit_sphere`. `covariance` is of (x, y, z, radius). See `Fit` for the rest.
+    SphereFit {
+        /// ndarray of shape (3,): the centre.
+        center,
+        /// float: the radius.
+        radius,
+        /// float: twice the radius.
+        diameter,
+    }
+}
+
+/// A stretch of an edge that is not sound: a burr, a chip or a gap.
+#[pyclass(frozen, name = "Defect", module = "leastwise.geometry")]
+struct PyDefect(Defect);
+
+#[pymethods]
+impl PyDefect {
+    #[new]
+    fn new(position: [f64; 2], length: f64, height: f64) -> Self {
+        Self(Defect { position: [position[0], position[1], 0.0].into(), length, height })
+    }
+
+    /// ndarray of shape (2,): the point in the middle of the stretch.
+    #[getter]
+    fn position<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        frozen(py, coordinates(&self.0.position, 2))
+    }
+
+    /// float: its length along the shape.
+    #[getter]
+    fn length(&self) -> f64 {
+        self.0.length
+    }
+
+    /// float: its largest residual, with its sign.
+    #[getter]
+    fn height(&self) -> f64 {
+        self.0.height
+    }
+
+    fn __getnewargs__(&self) -> ([f64; 2], f64, f64) {
+        (self.0.position.xy().into(), self.0.length, self.0.height)
+    }
+
+    fn __repr__(&self) -> String {
+        let (position, length, height) = self.__getnewargs__();
+        let (position, length, height) = (short(&position), short(&[length]), short(&[height]));
+        format!("Defect(position={position}, length={length}, height={height})")
+    }
+}
+
+/// A number or a tuple, to six significant digits.
+fn short(values: &[f64]) -> String {
+    let round =
+        |value: &f64| format!("{:?}", format!("{value:.5e}").parse().unwrap_or(*value) + 0.0);
+    let listed = values.iter().map(round).collect::<Vec<_>>().join(", ");
+    if values.len() == 1 { listed } else { format!("({listed})") }
+}

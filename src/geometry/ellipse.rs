@@ -1,0 +1,231 @@
+//! Ellipses. Residuals are true distances, positive outward.
+//!
+//! In the ellipse's own axes, the point of it nearest to (x, y) is (a cos t, b sin t) with
+//!
+//! ```text
+//! cos t = a x / (s + a² - b²)        sin t = b y / s
+//! ```
+//!
+//! for the one s > 0 that makes those a unit vector. The reciprocal of their length is concave and
+//! almost linear in s, so Newton's method finds s in two or three steps from any start.
+
+use nalgebra::{Matrix2, Vector5};
+
+use super::conic::Conic;
+use super::eigen::symmetric_eigen;
+use super::figure::{Figure, MAX_MINIMAL, SAMPLE};
+use super::lanes::{Lanes, gram};
+use super::newton::improve;
+use super::points::{Points, Vector, rounding};
+use super::shape::Shape;
+use super::spread::Spread;
+use crate::error::{Error, Result};
+use crate::runtime::simd::*;
+use crate::solve::start::Search;
+
+const MAX_NEWTON_STEPS: usize = 40;
+/// The error after a step is about the square of this share.
+const NEWTON_TOLERANCE: f64 = 1e-7;
+/// An ellipse this many times longer than its points' reach is on its way to a parabola.
+const MAX_EXTRAPOLATION: f64 = 200.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Ellipse {
+    pub center: Vector,
+    /// The unit vector along the major axis.
+    pub direction: Vector,
+    pub major: f64,
+    pub minor: f64,
+}
+
+/// Where eight points touch the ellipse, in its own axes.
+struct Contact<S: Simd> {
+    cosine: f64x8<S>,
+    sine: f64x8<S>,
+    /// The outward unit normal.
+    normal: [f64x8<S>; 2],
+    distance: f64x8<S>,
+}
+
+impl Ellipse {
+    /// The angle of the major axis, in [0, pi).
+    pub fn angle(&self) -> f64 {
+        super::relations::half_turn(self.direction.y.atan2(self.direction.x))
+    }
+
+    /// The unit vector along the minor axis.
+    #[inline(always)]
+    pub fn across(&self) -> Vector {
+        Vector::new(-self.direction.y, self.direction.x, 0.0)
+    }
+
+    /// The point (a cos t, b sin t).
+    pub fn at(&self, cosine: f64, sine: f64) -> Vector {
+        self.center + self.major * cosine * self.direction + self.minor * sine * self.across()
+    }
+
+    /// The (cos t, sin t) of a point on the ellipse.
+    pub fn phase(&self, on: &Vector) -> (f64, f64) {
+        let offset = on - self.center;
+        (offset.dot(&self.direction) / self.major, offset.dot(&self.across()) / self.minor)
+    }
+
+    /// The nearest point of the ellipse to each of `points`.
+    pub fn feet(&self, points: &Points) -> Vec<Vector> {
+        let mut feet = Vec::with_capacity(padded(points.len()));
+        vectorized!(simd => for at in points.lanes(simd, 2) {
+            let Contact { cosine, sine, .. } = self.contact(at);
+            feet.extend((0..LANES).map(|lane| self.at(cosine[lane], sine[lane])));
+        });
+        feet.truncate(points.len());
+        feet
+    }
+
+    /// The ellipse of a conic in coordinates measured from `origin` in steps of `unit`.
+    #[inline(always)]
+    fn from_conic(conic: &Conic, origin: &Vector, unit: f64) -> Option<Self> {
+        let (center, direction, major, minor) = conic.axes()?;
+        Some(Self {
+            center: origin + unit * center,
+            direction,
+            major: unit * major,
+            minor: unit * minor,
+        })
+    }
+
+    /// The symmetric matrix that maps the unit circle onto the ellipse.
+    fn stretch(&self) -> Matrix2<f64> {
+        let direction = self.direction.xy();
+        Matrix2::identity() * self.minor
+            + (self.major - self.minor) * direction * direction.transpose()
+    }
+
+    #[inline(always)]
+    fn contact<S: Simd>(&self, at: Lanes<S>) -> Contact<S> {
+        let (a, b) = (self.major, self.minor);
+        let offset = at.relative_to(&self.center);
+        let (x, y) = (offset.dot(&self.direction), offset.dot(&self.across()));
+        // On the major axis, s = 0 inside the evolute. A hair's breadth off it, nothing is special.
+        let (ax, by) = (x * a, y.abs().max(f64::EPSILON * b).copysign(y) * b);
+        let focal = (a - b) * (a + b);
+        let least = by.abs().max(ax.abs() - focal);
+        let mut s = least.max(b * b);
+        let mut settled = false;
+        for steps_left in (0..=MAX_NEWTON_STEPS).rev() {
+            let per_product = (s * (s + focal)).recip();
+            let (per_major, per_minor) = (s * per_product, (s + focal) * per_product);
+            let (cosine, sine) = (ax * per_major, by * per_minor);
+            if settled || steps_left == 0 {
+                let normal = [cosine * a.recip(), sine * b.recip()];
+                let length = (normal[0] * normal[0] + normal[1] * normal[1]).sqrt();
+                let per_length = length.recip();
+                let normal = [normal[0] * per_length, normal[1] * per_length];
+                return Contact { cosine, sine, normal, distance: (s - b * b) * length };
+            }
+            let (cosine_squared, sine_squared) = (cosine * cosine, sine * sine);
+            let length_squared = cosine_squared + sine_squared;
+            let slope = cosine_squared * per_major + sine_squared * per_minor;
+            let step = (length_squared.sqrt() - 1.0) * length_squared / slope;
+            settled = step.abs().simd_gt(s * NEWTON_TOLERANCE).all_false();
+            s = (s + step).max(least);
+        }
+        unreachable!("the last pass returns")
+    }
+}
+
+impl Figure for Ellipse {
+    const NAME: &str = "an ellipse";
+    const DIMENSION: usize = 2;
+    const MINIMAL: usize = 5;
+    const SPAN: usize = 2;
+    const FLAT: bool = false;
+    const SEARCH: Search = Search { subsets: 512, finalists: 4, trims: 2, sample: SAMPLE };
+
+    #[inline(always)]
+    fn through(points: &[Vector; MAX_MINIMAL]) -> Option<Self> {
+        let (origin, unit) = (points[0], (points[1] - points[0]).amax());
+        let conic = Conic::through(points.map(|point| (point - origin) * unit.recip()));
+        Self::from_conic(&conic, &origin, unit)
+    }
+
+    #[inline(always)]
+    fn direct<S: Simd>(simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
+        let spread = Spread::of(simd, points, 2, weights)?;
+        let sums = gram(
+            simd,
+            points,
+            2,
+            weights,
+            #[inline(always)]
+            |at| {
+                let q = at.relative_to(&spread.centroid);
+                let (x, y) = (q.x * spread.reach().recip(), q.y * spread.reach().recip());
+                [x * x, x * y, y * y, x, y, at.splat(1.0)]
+            },
+        );
+        Self::from_conic(&Conic::direct(&sums)?, &spread.centroid, spread.reach())
+    }
+
+    /// Steps in the centre and the stretch matrix: unlike an angle, those stay defined for a circle.
+    #[inline(always)]
+    fn refit<S: Simd>(&self, simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
+        let sums = gram(
+            simd,
+            points,
+            2,
+            weights,
+            #[inline(always)]
+            |at| {
+                let Contact { cosine, sine, normal: [x, y], distance } = self.contact(at);
+                [x, y, x * cosine, y * sine, x * sine + y * cosine, -distance]
+            },
+        );
+        let moved = |step: &Vector5<f64>| {
+            let [along, across, major, minor, shear] = (*step).into();
+            let stretch = Matrix2::new(self.major + major, shear, shear, self.minor + minor);
+            let (semi_axes, turn) = symmetric_eigen(stretch);
+            let to_world = |x: f64, y: f64| x * self.direction + y * self.across();
+            (semi_axes[1] > 0.0).then(|| Self {
+                center: self.center + to_world(along, across),
+                direction: to_world(turn.m11, turn.m21).normalize(),
+                major: semi_axes[0],
+                minor: semi_axes[1],
+            })
+        };
+        // The tightest bend is at the end of the major axis, and the normals' squares sum to one.
+        let size = (self.minor * self.minor / self.major, sums.m11 + sums.m22);
+        improve(simd, self, (points, weights), &sums, size, moved)
+    }
+
+    #[inline(always)]
+    fn distance<S: Simd>(&self, at: Lanes<S>) -> f64x8<S> {
+        self.contact(at).distance
+    }
+
+    /// Sampson's distance: the implicit function over the length of its gradient.
+    #[inline(always)]
+    fn rough_distance<S: Simd>(&self, at: Lanes<S>) -> f64x8<S> {
+        let offset = at.relative_to(&self.center);
+        let x = offset.dot(&(self.direction * self.major.recip()));
+        let y = offset.dot(&(self.across() * self.minor.recip()));
+        let (slope_x, slope_y) = (x * (2.0 / self.major), y * (2.0 / self.minor));
+        (x * x + y * y - 1.0) / (slope_x * slope_x + slope_y * slope_y).sqrt()
+    }
+
+    fn movement(&self, next: &Self) -> f64 {
+        (next.center - self.center).norm() + (next.stretch() - self.stretch()).norm()
+    }
+
+    fn resolution(&self) -> f64 {
+        rounding(&self.center, self.major)
+    }
+
+    fn finish(self, _: [Vector; 2], reach: f64) -> Result<Shape> {
+        if self.major > MAX_EXTRAPOLATION * reach {
+            return Err(Error::undetermined(
+                "the points do not determine an ellipse: an open curve fits their arc better",
+            ));
+        }
+        Ok(Shape::Ellipse(self))
+    }
+}

@@ -1,0 +1,87 @@
+//! The weighted centroid and principal axes of points: total least squares for lines and planes.
+
+use nalgebra::Matrix3;
+
+use super::eigen::symmetric_eigen;
+use super::lanes::gram;
+use super::points::{Points, Vector};
+use crate::runtime::simd::*;
+
+/// Two variances closer than this share of the largest cannot be told apart.
+pub const VARIANCE_RESOLUTION: f64 = 1e-14;
+
+pub struct Spread {
+    pub centroid: Vector,
+    /// Along each axis, largest first.
+    pub variances: Vector,
+    /// Unit vectors, as columns.
+    pub axes: Matrix3<f64>,
+}
+
+impl Spread {
+    /// Takes two passes, the first to find the centroid.
+    #[inline(always)]
+    pub fn of<S: Simd>(
+        simd: S,
+        points: &Points,
+        dimension: usize,
+        weights: &[f64],
+    ) -> Option<Self> {
+        let sums = gram(
+            simd,
+            points,
+            dimension,
+            weights,
+            #[inline(always)]
+            |at| [at.splat(1.0), at.x, at.y, at.z],
+        );
+        let z = if dimension == 3 { sums.m14 } else { 0.0 };
+        let centroid = Vector::new(sums.m12, sums.m13, z) / sums.m11;
+        Self::about(simd, points, dimension, weights, &centroid)
+    }
+
+    /// Takes one pass, given an `origin` among the points that carry weight.
+    #[inline(always)]
+    pub fn about<S: Simd>(
+        simd: S,
+        points: &Points,
+        dimension: usize,
+        weights: &[f64],
+        origin: &Vector,
+    ) -> Option<Self> {
+        let sums = gram(
+            simd,
+            points,
+            dimension,
+            weights,
+            #[inline(always)]
+            |at| {
+                let at = at.relative_to(origin);
+                [at.splat(1.0), at.x, at.y, at.z]
+            },
+        );
+        if sums.m11 <= 0.0 {
+            return None;
+        }
+        let means = sums.fixed_view::<4, 4>(0, 0) * sums.m11.recip();
+        let shift = Vector::new(means.m12, means.m13, if dimension == 3 { means.m14 } else { 0.0 });
+        let scatter = means.fixed_view::<3, 3>(1, 1) - shift * shift.transpose();
+        let (variances, axes) = if dimension == 3 {
+            symmetric_eigen(scatter)
+        } else {
+            let (variances, axes) = symmetric_eigen(scatter.fixed_view::<2, 2>(0, 0).into_owned());
+            (variances.push(0.0), axes.to_homogeneous())
+        };
+        Some(Self { centroid: origin + shift, variances, axes })
+    }
+
+    /// Whether the points spread measurably more along `axis` than along the next one.
+    pub fn separates(&self, axis: usize) -> bool {
+        self.variances[axis] - self.variances[axis + 1] > VARIANCE_RESOLUTION * self.variances[0]
+    }
+
+    /// The root-mean-square distance from the centroid along the longest axis.
+    pub fn reach(&self) -> f64 {
+        self.variances[0].sqrt()
+    }
+}
