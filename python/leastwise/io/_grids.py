@@ -12,6 +12,7 @@ from leastwise.io._numerals import looks_numeric
 NumberedRow: TypeAlias = tuple[int, list[str]]
 
 _SAMPLE_LINES = 40
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 
 
 def find_delimiter(lines: list[str]) -> str:
@@ -26,6 +27,10 @@ def find_delimiter(lines: list[str]) -> str:
     for delimiter in ";|\t":
         if sample and all(delimiter in line.strip() for line in sample):
             return delimiter
+    rows = [line.split() for line in sample]
+    with_commas = [cell for row in rows for cell in row if "," in cell]
+    if all(len(row) > 1 for row in rows) and all(map(_DECIMAL_COMMA.fullmatch, with_commas)):
+        return " "
     dialect = Sniffer().sniff("\n".join(sample) + "\n", delimiters=",; \t")
     return dialect.delimiter if dialect and dialect.delimiter else " "
 
@@ -50,7 +55,7 @@ def workbook_rows(path: Path) -> Iterator[NumberedRow]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
-                sheet = book.get_sheet_by_name(name)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
                 rows = [list(map(_as_text, row)) for row in sheet.to_python()]
                 numeric = sum(any(map(looks_numeric, row)) for row in rows[:_SAMPLE_LINES])
                 if sheet.start and (numeric > 1 or len(book.sheet_names) == 1):

@@ -8,9 +8,12 @@ import numpy as np
 from leastwise._types import FloatArray
 
 _MINUS = "\N{MINUS SIGN}"
+_PLAIN_SIGNS = str.maketrans(
+    _MINUS + "\uff0d\uff0b\uff0e\uff0c", "--+.,"
+)  # And the full-width ones.
 _SPACERS = "'\N{RIGHT SINGLE QUOTATION MARK}\\s"
 _NUMERIC = re.compile(
-    rf"[<>]?\s*[-+{_MINUS}]?([.,]?\d[\d.,{_SPACERS}]*(e[-+]?\d+)?|nan|inf|#?n/?a|n\.?d\.?)", re.I
+    rf"[<>]?\s*[-+]?([.,]?\d[\d.,{_SPACERS}]*(e[-+]?\d+)?|nan|inf|#?n/?a|n\.?d\.?)", re.I
 )
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_SPACERS}]\d{{3}})+([{mark}]\d*)?")
@@ -20,12 +23,12 @@ _GROUPED = {
 
 def looks_numeric(cell: str) -> bool:
     """Tell whether a cell stands where a number would, if only as ``<0.5`` or ``NaN``."""
-    return _NUMERIC.fullmatch(cell.strip()) is not None
+    return _NUMERIC.fullmatch(cell.strip().translate(_PLAIN_SIGNS)) is not None
 
 
 def read_number(cell: str, mark: str) -> float:
     """Read a cell whose decimal mark is `mark`; NaN if it is no number."""
-    cell = cell.strip().replace(_MINUS, "-")
+    cell = cell.strip().translate(_PLAIN_SIGNS)
     if _GROUPED[mark].fullmatch(cell):
         cell = re.sub(rf"[^-\d{mark}]", "", cell)
     if "_" in cell or (mark == "," and "." in cell):

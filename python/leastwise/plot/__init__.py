@@ -3,3 +3,4 @@
 from leastwise.plot._bearing import *  # noqa: F403
 from leastwise.plot._learn import *  # noqa: F403
 from leastwise.plot._unmixing import *  # noqa: F403
+from leastwise.plot._geometry import fit, residuals  # noqa: F401

@@ -1,0 +1,74 @@
+"""Files of points: which columns are coordinates, and which rows belong together."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from leastwise._types import FilePath, FloatArray
+from leastwise.io.tables import Table, read_table
+
+
+def read_points(
+    path: FilePath, *, dimensions: Sequence[int], group: str | None = None
+) -> dict[str, FloatArray]:
+    """Read points of one of these `dimensions`, by their value in the column `group`.
+
+    Without a header, `group` is the column's number, from 1.
+    """
+    table = read_table(path, names={"x", "y", "z"})
+    key = None if group is None else _group_column(table, group)
+    points = table.numbers(_coordinate_columns(table, dimensions, key))
+    if points.shape[1] > max(dimensions):
+        points = _without_constant_axis(table, points)
+    if key is None:
+        return {"": points}
+    rows = defaultdict(list)
+    for row, name in enumerate(map(str.strip, table.columns[key])):
+        # A data frame may have saved part 7 as 7.0.
+        rows[name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name].append(row)
+    if "" in rows:
+        raise ValueError(f"{table.place(rows[''][0], key)}: the cell is empty")
+    return {name: points[members] for name, members in rows.items()}
+
+
+def _group_column(table: Table, group: str) -> int:
+    if (column := table.find(group)) is not None:
+        return column
+    if table.header is not None:
+        names = ", ".join(map(repr, table.header))
+        raise ValueError(f"{table.path} has no column {group!r}, only {names}")
+    if not (group.isdecimal() and 1 <= int(group) <= len(table.columns)):
+        raise ValueError(f"{table.path} has no header: give the group column's number, from 1")
+    return int(group) - 1
+
+
+def _coordinate_columns(table: Table, dimensions: Sequence[int], key: int | None) -> list[int]:
+    x, y, z = map(table.find, "xyz")
+    if x is not None and y is not None:
+        columns = [x, y] if z is None else [x, y, z]
+    else:
+        # An unnamed column under a header is a data frame's index.
+        named = [i for i in range(len(table.columns)) if table.header is None or table.header[i]]
+        columns = [column for column in named if column != key and table.holds_numbers(column)]
+        if len(columns) > max(dimensions) and (table.header or len(columns) > 3):
+            raise ValueError(
+                f"{table.path} has {len(columns)} columns of numbers, so the coordinates are "
+                "ambiguous: name them x, y and, in space, z"
+            )
+    if len(columns) < min(dimensions):
+        raise ValueError(
+            f"this shape needs {min(dimensions)} coordinates, but {table.path} has {len(columns)}"
+        )
+    return columns
+
+
+def _without_constant_axis(table: Table, points: FloatArray) -> FloatArray:
+    """Drop the constant coordinate that a measuring machine gives a section."""
+    varying = np.flatnonzero(np.ptp(points, axis=0))
+    if len(varying) > 2:
+        raise ValueError(
+            f"{table.path} has points in space, but this shape lies in the plane: "
+            "name the two columns to use x and y, and no other z"
+        )
+    return points[:, varying] if len(varying) == 2 else points[:, :2]
