@@ -81,8 +81,9 @@ pub fn runs(count: usize) -> impl Iterator<Item = Range<usize>> {
 
 /// The rows of a matrix with at most [`LANES`] columns, padded with zeros.
 pub fn pack(matrix: ArrayView2<f64>) -> Vec<Lanes> {
-    let entry = |row, lane| matrix.get((row, lane)).copied().unwrap_or(0.0);
-    (0..matrix.nrows()).map(|row| Lanes::from_fn(|lane| entry(row, lane))).collect()
+    let mut rows = vec![Lanes::ZERO; matrix.nrows()];
+    view_mut(&mut rows).slice_mut(s![.., ..matrix.ncols()]).assign(&matrix);
+    rows
 }
 
 /// The rows as a matrix.

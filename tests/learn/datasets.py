@@ -5,6 +5,8 @@ from scipy import ndimage, sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.neighbors import KNeighborsClassifier
 
+from examples.orl import resized
+
 
 def blobs(rows, columns, classes=3, seed=0):
     """Overlapping classes of unequal size, with correlated features."""
@@ -55,11 +57,7 @@ def orl(data, shape):
     name = "orl_32x32.npz" if shape == (32, 32) else "orl_112x92.npz"
     with np.load(data / "faces" / name) as faces:
         images, labels = faces["images"].astype(float), faces["labels"]
-    down, across = (
-        np.eye(old).repeat(new, axis=0).reshape(new, old, old).mean(axis=1)
-        for old, new in zip(images.shape[1:], shape, strict=True)
-    )
-    return (down @ images @ across.T).reshape(len(images), -1), labels
+    return resized(images, shape).reshape(len(images), -1), labels
 
 
 def choose_per_class(y, count, random):

@@ -201,7 +201,8 @@ impl<'a> Reduced<'a> {
             Form::Root(_, coordinates) => lanes::pack(coordinates.slice(s![.., block.clone()])),
             _ => self.targets.block(labels, block),
         };
-        let mut solver = ElasticNet::new(columns, &targets, self.targets.squares(block));
+        let (moments, squares) = (self.targets.moments_block(block), self.targets.squares(block));
+        let mut solver = ElasticNet::new(columns, &targets, moments, squares);
         let mut outcome = Outcome::DIRECT;
         for alpha in alphas {
             let total = alpha * labels.len() as f64;

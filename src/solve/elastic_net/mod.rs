@@ -69,11 +69,17 @@ struct Diagnosis {
 }
 
 impl<'a, C: Columns> ElasticNet<'a, C> {
-    /// Starts from zero weights. Targets must be centred if the columns are.
+    /// Starts from zero weights, at which the `correlations` are `X'y`. Targets must be centred if
+    /// the columns are.
     ///
     /// `squares` holds each `y'y`. It exceeds that of `targets` if tall data were reduced to a
     /// square root of their Gram matrix, and `targets` to their coordinates in its range.
-    pub fn new(columns: &'a C, targets: &[Lanes], squares: Lanes) -> Self {
+    pub fn new(
+        columns: &'a C,
+        targets: &[Lanes],
+        correlations: Vec<Lanes>,
+        squares: Lanes,
+    ) -> Self {
         let problem = |lane| {
             let target: Vec<_> = targets.iter().map(|row| row[lane]).collect();
             let unreachable = (squares[lane] - squared_norm(&target)).max(0.0);
@@ -81,8 +87,7 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
             Problem { residual, target, squares, unreachable, last_violation: f64::INFINITY }
         };
         let weights = vec![Lanes::ZERO; columns.squares().len()];
-        let mut correlations = weights.clone();
-        columns.correlate(targets, &mut correlations);
+
         let problems = (0..LANES).map(problem).collect();
         Self { columns, problems, weights, correlations, gaps: Lanes::ZERO }
     }
