@@ -28,7 +28,7 @@ def balanced_accuracies(count_ratio, spread_ratio, random):
     """Return the balanced accuracy of each rule on new samples, in percent."""
     model = FisherDiscriminant().fit(*two_classes(count_ratio, spread_ratio, random))
     X, y = two_classes(count_ratio, spread_ratio, random)
-    is_right = (X @ model.coef_.T > [model.thresholds_[rule] for rule in RULES]) == y[:, np.newaxis]
+    is_right = ([model.thresholds_[rule] for rule in RULES] < X @ model.coef_.T) == y[:, np.newaxis]
     return 50 * (is_right[y == 0].mean(axis=0) + is_right[y == 1].mean(axis=0))
 
 

@@ -46,6 +46,11 @@ pub fn require_gram_order((rows, columns): (usize, usize)) -> Result<()> {
     require_at_most(quantity, rows.min(columns), MAX_GRAM_ORDER).map(drop)
 }
 
+/// Refuses a table with more entries than the largest Gram matrix.
+pub fn require_table(quantity: &'static str, rows: usize, columns: usize) -> Result<()> {
+    require_at_most(quantity, rows.saturating_mul(columns), MAX_GRAM_ORDER.pow(2)).map(drop)
+}
+
 impl Operator for ArrayView2<'_, f64> {
     fn dim(&self) -> (usize, usize) {
         (self.nrows(), self.ncols())

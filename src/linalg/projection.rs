@@ -5,7 +5,7 @@
 
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, Order, Zip, s};
 
-use super::dense::product_of_tiles;
+use super::dense::{product_of_tiles, try_zeros};
 use super::sparse::Sparse;
 use super::vector::{add_scaled, squared_norm};
 use crate::error::{Result, require_finite};
@@ -63,7 +63,7 @@ pub fn project_sparse(
     const ROWS_PER_TASK: usize = 512;
     let width = weights.ncols();
     let weights = weights.to_slice().expect(ROW_MAJOR);
-    let mut out = Array2::zeros((rows.dim().0, width));
+    let mut out = try_zeros((rows.dim().0, width))?;
     parallel_map(out.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).enumerate(), |(task, out)| {
         let out = out.into_slice().expect(ROW_MAJOR).chunks_exact_mut(width);
         vectorized!(simd => for (row, out) in (task * ROWS_PER_TASK..).zip(out) {
@@ -86,7 +86,7 @@ pub fn project_sparse_columns(
     offset: &[f64],
 ) -> Result<Array2<f64>> {
     let width = weights.ncols();
-    let mut out = Array2::zeros((columns.dim().1, width));
+    let mut out = try_zeros((columns.dim().1, width))?;
     let sums = out.as_slice_mut().expect(ROW_MAJOR);
     let weights = weights.to_slice().expect(ROW_MAJOR).chunks_exact(width);
     vectorized!(simd => for (column, weights) in columns.lines().zip(weights) {

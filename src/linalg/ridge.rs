@@ -6,10 +6,10 @@
 //!
 //! Cholesky does the work unless its pivots show dependence; then the [`Spectrum`] does.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::centered::inverse_length;
-use super::dense::{Cholesky, add_product};
+use super::dense::{Cholesky, add_product, thin_svd};
 use super::operator::{Operator, Targets};
 use super::spectrum::Spectrum;
 use crate::error::Result;
@@ -55,15 +55,26 @@ fn solve_collinear(
 ) -> Result<Array2<f64>> {
     let scaled = UnitColumns::new(matrix, gram);
     let spectrum = Spectrum::of(&scaled)?;
-    let mut weights = spectrum.solve(&scaled.adapt(targets), 0.0)? * &scaled.scale;
+    let unit_weights = spectrum.solve(&scaled.adapt(targets), 0.0)?;
+    let mut weights = &unit_weights * &scaled.scale;
 
-    // That solution is the shortest in the scaled units: take out its null part in the true ones.
-    const ROUNDING: f64 = 1e-12;
-    let null = spectrum.null_space().mapv(|entry| if entry.abs() < ROUNDING { 0.0 } else { entry });
-    let null = null * &scaled.scale;
+    // That solution is the shortest in the scaled units: take out its null part in the true ones,
+    // unless the units differ so much that the null vectors' rounding would then spoil the fit.
+    const MAX_GROWTH: f64 = 1e6;
+    let null = dependencies(&spectrum, &scaled.scale)? * &scaled.scale;
     let excess = Spectrum::of(&null.view())?.solve(&weights, 0.0)?;
-    add_product(weights.view_mut(), -1.0, null.view(), excess.view());
+    if excess.pow2().sum().sqrt() <= MAX_GROWTH * unit_weights.pow2().sum().sqrt() {
+        add_product(weights.view_mut(), -1.0, null.view(), excess.view());
+    }
     Ok(weights)
+}
+
+/// An orthonormal basis of the null space, less what is owed to constant columns.
+fn dependencies(spectrum: &Spectrum, scale: &Array2<f64>) -> Result<Array2<f64>> {
+    let svd =
+        thin_svd((&spectrum.null_space() * &scale.mapv(|scale| f64::from(scale > 0.0))).view())?;
+    let count = svd.values.iter().take_while(|&&value| value > 0.5).count();
+    Ok(svd.left.slice_move(s![.., ..count]))
 }
 
 fn unit_scale(matrix: &dyn Operator, gram: ArrayView2<f64>) -> Array1<f64> {
@@ -146,8 +157,8 @@ mod tests {
 
     #[test]
     fn collinear_columns_get_the_shortest_solution_whatever_the_units() {
-        let matrix = array![[1.0, 2.0, 0.0], [0.0, 0.0, 1e-12], [1.0, 2.0, 0.0], [0.0, 0.0, 0.0]];
+        let matrix = array![[1.0, 2.0, 0.0], [0.0, 0.0, 1e-9], [1.0, 2.0, 0.0], [0.0, 0.0, 0.0]];
         let weights = solve(&matrix.view(), &array![[5.0], [1.0], [5.0], [0.0]], 0.0).unwrap();
-        assert_close(&weights, &array![[1.0], [2.0], [1e12]]);
+        assert_close(&weights, &array![[1.0], [2.0], [1e9]]);
     }
 }

@@ -9,7 +9,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use super::dense::{Eigen, leading_eigen, product, symmetric_eigen, thin_svd};
 use super::operator::{Operator, Targets};
 use super::vector::squared_norm;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// An eigenvalue of a Gram matrix keeps six digits down to this share of the largest.
 const FAINT: f64 = 1e-10;
@@ -33,7 +33,7 @@ impl<'a> Spectrum<'a> {
         Self::from_gram(matrix, matrix.gram()?.view())
     }
 
-    /// For a matrix with no dense form, directions too faint for its Gram matrix count as null.
+    /// [`Error::Undetermined`] if the Gram matrix will not do, and `X` has no dense form.
     pub fn from_gram(matrix: &'a dyn Operator, gram: ArrayView2<f64>) -> Result<Self> {
         Self::down_to(FAINT, matrix, symmetric_eigen(gram)?).completed()
     }
@@ -83,8 +83,8 @@ impl<'a> Spectrum<'a> {
         if self.is_complete()? {
             return Ok(self);
         }
-        let matrix = self.matrix;
-        matrix.to_dense().map_or(Ok(self), |dense| Self::direct(matrix, dense.view()))
+        let too_large = || Error::undetermined("X is too ill-conditioned for a direct solve");
+        Self::direct(self.matrix, self.matrix.to_dense().ok_or_else(too_large)?.view())
     }
 
     fn is_complete(&self) -> Result<bool> {

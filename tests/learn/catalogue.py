@@ -13,7 +13,7 @@ CLASSIFIERS = [
 DISCRIMINANTS = [
     learn.UncorrelatedLDA(),
     learn.LeastSquaresLDA(),
-    learn.LeastSquaresLDA(l1_ratio=1.0),
+    learn.LeastSquaresLDA(l1_ratio=1.0, tol=1e-8),
     learn.LeastSquaresLDACV(n_alphas=4, cv=2),
     learn.LeastSquaresLDACV(n_alphas=4, cv=2, l1_ratio=1.0),
     learn.SideInformationLDA(),

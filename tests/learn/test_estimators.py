@@ -1,6 +1,7 @@
 """What every estimator owes its users."""
 
 import pickle
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -197,6 +198,13 @@ def test_a_matrix_past_the_limit_is_refused_before_it_is_read(estimator):
         fitted(estimator, huge, np.arange(len(huge)) % 2)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems may promise any amount")
+def test_a_result_too_large_for_memory_is_an_error():
+    model = learn.LeastSquaresLDA().fit(*blobs(30, 2))
+    with pytest.raises(ValueError, match="memory cannot hold"):
+        model.transform(np.broadcast_to(1.0, (2**50, 2)))
+
+
 @each(ESTIMATORS)
 @pytest.mark.parametrize("shape", [(9000, 60), (150, 4200)])
 def test_threads_change_no_bit(estimator, shape):
@@ -238,7 +246,9 @@ def test_ctrl_c_stops_a_long_fit(estimator):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("released/*.pickle")), ids=str)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("released/*.pickle")), ids=lambda path: path.stem
+)
 def test_released_models_still_open_and_give_the_same_numbers(path):
     X, models = pickle.loads(path.read_bytes())
     assert models

@@ -5,7 +5,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, recall_score
 
 from leastwise import FitError
-from leastwise.learn import FisherDiscriminant
+from leastwise.learn import FisherDiscriminant, LeastSquaresLDA
 from tests.learn import references
 from tests.learn.datasets import blobs
 
@@ -94,6 +94,19 @@ def test_nearly_collinear_columns_keep_their_difference():
     assert_allclose(
         FisherDiscriminant().fit(mixed, y).decision_function(mixed), expected, atol=1e-5
     )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_mixture_of_units_constants_and_near_or_exact_copies_fits_as_least_squares(seed):
+    X, y = blobs(200, 6, classes=2, seed=seed)
+    near = X[:, :2] + 1e-7 * X[:, 4:]
+    columns = np.column_stack([X[:, :4], np.full(200, 9.0), near, X[:, :3] @ [1, 2, 3]])
+    columns *= 10.0 ** np.random.default_rng(seed).integers(-seed, seed + 1, 8)
+    expected = FisherDiscriminant().fit(X, y).decision_function(X)
+    actual = FisherDiscriminant().fit(columns, y).decision_function(columns)
+    assert_allclose(actual, expected, atol=1e-4)
+    features = LeastSquaresLDA(alpha=0).fit_transform(columns, y)
+    assert_allclose(features, LeastSquaresLDA(alpha=0).fit_transform(X, y), atol=1e-4)
 
 
 def test_refusals_name_the_cause():

@@ -56,11 +56,13 @@ def test_no_penalty_gives_the_pseudo_inverse_despite_copies_and_constants(shape,
     assert_allclose(LeastSquaresLDA(alpha=0).fit(store(X), y).components_, expected.T, atol=1e-7)
 
 
-def test_wide_samples_with_one_huge_column_are_still_interpolated():
-    X, y = blobs(20, 60)
-    X[:, 0] *= 1e7
-    features = LeastSquaresLDA(alpha=0).fit_transform(X, y)
-    assert_allclose(features, references.indicators(y), atol=1e-6)
+@pytest.mark.parametrize("store", STORAGES)
+@pytest.mark.parametrize(("shape", "tolerance"), [((20, 60), 1e-6), ((40, 60_000), 1e-2)])
+def test_wide_samples_with_one_huge_column_are_still_interpolated(shape, tolerance, store):
+    X, y = blobs(*shape)
+    X[:, 0] *= 1e8
+    features = LeastSquaresLDA(alpha=0).fit_transform(store(X), y)
+    assert_allclose(features, references.indicators(y), atol=tolerance)
 
 
 @pytest.mark.parametrize("store", STORAGES)
@@ -200,6 +202,12 @@ def test_running_out_of_iterations_warns(estimator, l1_ratio):
     with pytest.warns(ConvergenceWarning, match="max_iter=1 "):
         model = estimator(l1_ratio=l1_ratio, max_iter=1).fit(*documents(600, 900))
     assert model.n_iter_ == 1
+
+
+def test_weights_past_the_limit_are_refused():
+    X = sparse.eye(1000, 2**30, format="csr")
+    with pytest.raises(ValueError, match="features times classes"):
+        LeastSquaresLDA().fit(X, np.arange(1000))
 
 
 def test_too_many_components_are_refused():

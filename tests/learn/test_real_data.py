@@ -10,6 +10,7 @@ from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_scor
 from leastwise import learn
 from tests.learn import datasets
 from tests.learn.datasets import choose_per_class, neighbour_accuracy
+from tests.learn.memory import peak_megabytes
 from tests.learn.references import all_pairs
 
 LEAD_ON_ACCURACY = {"count", "count_std", "total_deviation", "inner_total_deviation"}
@@ -48,6 +49,12 @@ def topic_accuracy(model, X, y, seed):
 def test_least_squares_lda_on_tdt2(data):
     X, y = datasets.tdt2(data)
     assert np.mean([topic_accuracy(learn.LeastSquaresLDA(), X, y, s) for s in range(20)]) >= 98.8
+
+
+def test_all_of_tdt2_fits_in_little_memory(data):
+    setup = f"X, y = datasets.tdt2(Path({str(data)!r}))"
+    work = "for ratio in (0, 0.5): learn.LeastSquaresLDA(l1_ratio=ratio).fit(X, y)"
+    assert peak_megabytes(setup, work) < 300
 
 
 def verification_accuracy(model, X, y, seed):

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -8,6 +5,7 @@ from numpy.testing import assert_allclose
 from leastwise.learn import SmoothLDA, SmoothLPP, SmoothNPE, SmoothPCA, SmoothRegression
 from tests.learn import references
 from tests.learn.datasets import pictures
+from tests.learn.memory import peak_megabytes
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -99,22 +97,12 @@ def test_a_transposed_grid_is_noticed_and_a_wrong_one_refused():
         SmoothLDA(grid_shape=(12, 12)).fit(X, y)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
 def test_full_size_images_need_no_matrix_of_pixels_by_pixels():
-    script = """
-import numpy as np
-from pathlib import Path
-from leastwise import learn
-
-def peak():
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-
-X, y = np.random.default_rng(0).random((200, 112 * 92)), np.arange(200) % 40
-before = peak()
+    setup = "X, y = datasets.pictures((112, 92), classes=40, per_class=5)"
+    work = """
 for kind in ("Regression", "LDA", "PCA", "LPP", "NPE"):
     getattr(learn, "Smooth" + kind)(grid_shape=(112, 92)).fit(X, y)
 learn.LocalNMFLDA(max_iter=2).fit(X, y)
 learn.NearestFarthestSubspaceClassifier().fit(X, y)
-print(peak() - before)
 """
-    assert float(subprocess.check_output([sys.executable, "-c", script])) < 200
+    assert peak_megabytes(setup, work) < 200

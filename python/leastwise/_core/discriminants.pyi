@@ -11,6 +11,7 @@ __all__ = [
     "fit_uncorrelated",
     "held_out_errors",
     "project",
+    "require_gram_order",
 ]
 
 _Projection: TypeAlias = tuple[FloatArray, FloatArray]
@@ -19,6 +20,7 @@ _Settings: TypeAlias = tuple[float, float, int]
 
 THRESHOLD_RULES: list[str]
 
+def require_gram_order(shape: tuple[int, int]) -> None: ...
 def project(samples: Any, weights: FloatArray, offset: FloatArray) -> FloatArray: ...
 def fit_fisher(
     samples: Any, labels: Any, scoring: str, sweep: bool

@@ -16,6 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from leastwise._core import FitError, as_float_array
+from leastwise._core.discriminants import require_gram_order
 from leastwise._types import FloatArray
 
 # An array, or where `sparse` allows it a SciPy matrix in CSR or CSC form.
@@ -24,8 +25,10 @@ Samples = Any
 _SPARSE_FORMATS = ("csr", "csc")
 
 
-def training_samples(estimator: Any, X: ArrayLike) -> FloatArray:
+def training_samples(estimator: Any, X: ArrayLike, *, any_size: bool = False) -> FloatArray:
     """Validate the dense samples of an unsupervised fit, and record their width and names."""
+    if not any_size:
+        refuse_oversized(X)
     samples = _plain_samples(X)
     if samples is None:
         return np.asarray(_through_scikit_learn(estimator, X, sparse=False))
@@ -34,12 +37,19 @@ def training_samples(estimator: Any, X: ArrayLike) -> FloatArray:
 
 
 def classification_data(
-    estimator: Any, X: ArrayLike, y: ArrayLike | None, *, sparse: bool = False
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike | None,
+    *,
+    sparse: bool = False,
+    any_size: bool = False,
 ) -> tuple[Samples, NDArray[Any], NDArray[np.intp]]:
     """Validate labelled samples; return them, the sorted classes and each row's class index.
 
     The solver must refuse samples that are not finite: it sees them on its own first pass.
     """
+    if not any_size:
+        refuse_oversized(X)
     plain = _unread_samples(X, sparse=sparse)
     if plain is not None and _is_plain_target(y, plain, "biuU"):
         _record_plain(estimator, plain)
@@ -78,6 +88,12 @@ def new_samples_unread(
 ) -> Samples:
     """Do as `new_samples`, for a solver that reads any layout and refuses what is not finite."""
     return _for_fitted(estimator, X, _unread_samples(X, sparse=sparse), fitted, sparse=sparse)
+
+
+def refuse_oversized(X: Any) -> None:
+    """Refuse dense samples whose Gram matrix is past the limit, before they are copied or read."""
+    if isinstance(X, np.ndarray) and X.ndim == 2:
+        require_gram_order((X.shape[0], X.shape[1]))
 
 
 def for_solver(samples: Samples) -> Any:

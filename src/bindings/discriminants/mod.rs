@@ -14,6 +14,7 @@ use crate::learn::discriminants::side_information::{self, Knowledge};
 use crate::learn::discriminants::thresholds::{RULES, Scoring};
 use crate::learn::discriminants::{Projection, fisher, least_squares, uncorrelated};
 use crate::linalg::conjugate_gradients::{Outcome, Stopping};
+use crate::linalg::operator;
 use crate::linalg::projection::{project_dense, project_sparse, project_sparse_columns};
 
 pub(super) type Object<'py> = Bound<'py, PyAny>;
@@ -26,6 +27,7 @@ type Ending = (usize, bool);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("THRESHOLD_RULES", RULES.to_vec())?;
+    module.add_function(wrap_pyfunction!(require_gram_order, module)?)?;
     module.add_function(wrap_pyfunction!(project, module)?)?;
     module.add_function(wrap_pyfunction!(fit_fisher, module)?)?;
     module.add_function(wrap_pyfunction!(fit_uncorrelated, module)?)?;
@@ -46,6 +48,11 @@ pub(super) fn gram_pace((rows, columns): (usize, usize)) -> Pace {
 
 fn ending(outcome: Outcome) -> Ending {
     (outcome.iterations, outcome.converged)
+}
+
+#[pyfunction]
+fn require_gram_order(shape: (usize, usize)) -> PyResult<()> {
+    Ok(operator::require_gram_order(shape)?)
 }
 
 #[pyfunction]
@@ -121,7 +128,7 @@ fn fit_uncorrelated<'py>(
 ) -> PyResult<(ProjectionArrays<'py>, Vector<'py>, Ending)> {
     let (py, matrix) = (samples.py(), Matrix::read(samples)?);
     let samples = matrix.view()?;
-    let classes = read_classes(labels, samples.dim().0)?;
+    let classes = samples.read_classes(labels)?;
     let stopping = Stopping { tolerance, max_iterations };
     let fit = call(py, gram_pace(samples.dim()), || {
         uncorrelated::fit(samples.into_samples(), &classes, components, stopping)
@@ -148,7 +155,7 @@ fn fit_least_squares<'py>(
 ) -> PyResult<(ProjectionArrays<'py>, f64, Vector<'py>, Ending)> {
     let (py, matrix) = (samples.py(), Matrix::read(samples)?);
     let (samples, settings) = (matrix.view()?, least_squares_settings(settings));
-    let classes = read_classes(labels, samples.dim().0)?;
+    let classes = samples.read_classes(labels)?;
     let pace = if settings.l1_ratio > 0.0 { Pace::Long } else { gram_pace(samples.dim()) };
     let fit =
         call(py, pace, || least_squares::fit(samples.into_samples(), &classes, alpha, settings))?;
@@ -165,7 +172,7 @@ fn default_alphas<'py>(
 ) -> PyResult<Vector<'py>> {
     let (py, matrix) = (samples.py(), Matrix::read(samples)?);
     let samples = matrix.view()?;
-    let classes = read_classes(labels, samples.dim().0)?;
+    let classes = samples.read_classes(labels)?;
     let alphas = call(py, Pace::of(samples.stored()), || {
         cross_validation::default_alphas(samples.into_samples(), &classes, l1_ratio, count)
     })?;
@@ -182,7 +189,7 @@ fn held_out_errors<'py>(
 ) -> PyResult<Vec<(Vector<'py>, bool)>> {
     let (py, matrix) = (samples.py(), Matrix::read(samples)?);
     let (samples, settings) = (matrix.view()?, least_squares_settings(settings));
-    let classes = read_classes(labels, samples.dim().0)?;
+    let classes = samples.read_classes(labels)?;
     let read_fold = |(training, held_out): &(Object, Object)| {
         Ok(Fold {
             training: read_indices("cv", training)?,

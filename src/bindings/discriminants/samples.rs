@@ -10,6 +10,7 @@ use crate::bindings::arrays::Array;
 use crate::error::Result;
 use crate::learn::discriminants::Classes;
 use crate::linalg::centered::Samples;
+use crate::linalg::operator::require_table;
 use crate::linalg::sparse::Sparse;
 
 /// Reads non-negative whole numbers. A negative one becomes too large for any later check.
@@ -87,6 +88,13 @@ impl<'a> MatrixView<'a> {
             Self::Dense(values) => values.len(),
             Self::Sparse { lines, .. } => lines.stored(),
         }
+    }
+
+    /// Reads the class of each row, for a fit whose result has a weight per feature and class.
+    pub fn read_classes(&self, labels: &Bound<'_, PyAny>) -> PyResult<Classes> {
+        let classes = read_classes(labels, self.dim().0)?;
+        require_table("features times classes", self.dim().1, classes.count())?;
+        Ok(classes)
     }
 
     /// The form in which the solvers want it.

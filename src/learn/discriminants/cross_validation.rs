@@ -13,6 +13,7 @@ use crate::linalg::centered::{Centered, Samples, combine_columns};
 use crate::linalg::conjugate_gradients::{Outcome, observe_path};
 use crate::linalg::dense::{add_product, multiply_into};
 use crate::linalg::lanes::{self, Lanes};
+use crate::linalg::operator::require_table;
 use crate::linalg::spectrum::Spectrum;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::vectorized;
@@ -128,6 +129,11 @@ impl Trial<'_> {
         held_out: ArrayView2<f64>,
         penalties: &[f64],
     ) -> Result<(Array1<f64>, Outcome)> {
+        require_table(
+            "held-out samples times classes",
+            self.labels.len(),
+            self.targets.classes.count(),
+        )?;
         let smallest = penalties.iter().copied().fold(f64::INFINITY, f64::min);
         let spectrum = Spectrum::with_penalty(self.training.operator(), |_| Ok(smallest))?.0;
         let scores = spectrum.scores(held_out)?;

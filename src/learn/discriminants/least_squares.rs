@@ -11,7 +11,7 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, s};
 
 use super::{Classes, Indicators, Projection, no_direction};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::linalg::centered::{Centered, CenteredDense, CenteredSparse, Samples};
 use crate::linalg::conjugate_gradients::{self, Outcome, Stopping};
 use crate::linalg::lanes::{self, Lanes};
@@ -88,7 +88,7 @@ pub fn largest_alpha(targets: &Indicators, l1_ratio: f64) -> Result<f64> {
     if alpha > 0.0 { Ok(alpha) } else { Err(no_direction()) }
 }
 
-/// Solves directly, unless the samples are sparse and many.
+/// Solves directly, unless the samples are sparse, and too many or too ill-conditioned for that.
 pub fn solve_ridge(
     samples: &Centered,
     targets: &Indicators,
@@ -98,23 +98,26 @@ pub fn solve_ridge(
     let (rows, columns) = samples.operator().dim();
     let penalty = alpha * rows as f64;
     let direct_order = if alpha == 0.0 { DIRECT_ORDER_UNPENALISED } else { DIRECT_ORDER };
-    match samples {
-        Centered::Sparse(sparse) if rows.min(columns) > direct_order => {
-            let blocks = parallel_map(lanes::runs(targets.classes.count()), |block| {
-                let moments = targets.moments_block(&block);
-                let (weights, squares, outcome) =
-                    conjugate_gradients::solve(sparse, moments, penalty, stopping)?;
-                // An unpenalised problem has no finite gap short of its exact solution.
-                let gaps = Lanes::from_fn(|lane| squares[lane] / (2.0 * penalty));
-                Ok(Block { weights, gaps, outcome })
-            })?;
-            Ok(Solution::from_blocks(targets, blocks))
-        }
-        _ => {
-            let weights = ridge::solve(samples.operator(), targets, penalty)?;
-            Ok(Solution { gaps: Array1::zeros(weights.ncols()), weights, outcome: Outcome::DIRECT })
+    let directly = || {
+        let weights = ridge::solve(samples.operator(), targets, penalty)?;
+        Ok(Solution { gaps: Array1::zeros(weights.ncols()), weights, outcome: Outcome::DIRECT })
+    };
+    let Centered::Sparse(sparse) = samples else { return directly() };
+    if rows.min(columns) <= direct_order {
+        match directly() {
+            Err(Error::Undetermined(_)) => {}
+            result => return result,
         }
     }
+    let blocks = parallel_map(lanes::runs(targets.classes.count()), |block| {
+        let moments = targets.moments_block(&block);
+        let (weights, squares, outcome) =
+            conjugate_gradients::solve(sparse, moments, penalty, stopping)?;
+        // An unpenalised problem has no finite gap short of its exact solution.
+        let gap = |lane| if squares[lane] > 0.0 { squares[lane] / (2.0 * penalty) } else { 0.0 };
+        Ok(Block { weights, gaps: Lanes::from_fn(gap), outcome })
+    })?;
+    Ok(Solution::from_blocks(targets, blocks))
 }
 
 /// The solution for one block of classes. Its gaps are `n` times those of the stated objective.

@@ -16,7 +16,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 pub use classes::{Classes, Indicators};
 
 use crate::error::{Error, Result};
-use crate::linalg::dense::{Eigen, product, sign_of_largest, symmetric_eigen};
+use crate::linalg::dense::{Eigen, gram, product, sign_of_largest, symmetric_eigen};
 
 /// Class means that explain less than this share of the variance differ only by rounding.
 const NO_SEPARATION: f64 = 1e-24;
@@ -75,6 +75,23 @@ pub fn leading_directions(
     let floor = (1e-10 * values.first().unwrap_or(&0.0)).max(NO_SEPARATION);
     let count = values.iter().take(limit).take_while(|&&value| value > floor).count();
     Ok((values.slice_move(s![..count]), product(basis, vectors.slice(s![.., ..count]))?))
+}
+
+/// Among directions with equal eigenvalues, puts the shortest first: it has the widest margin.
+///
+/// Ties are the rule when classes are separable or equally large, and rounding would settle them.
+fn order_ties(values: &Array1<f64>, directions: &mut Array2<f64>) -> Result<()> {
+    const TIED: f64 = 1e-9;
+    let mut first = 0;
+    for run in values.to_vec().chunk_by(|value, next| value - next <= TIED * value.abs()) {
+        let mut tied = directions.slice_mut(s![.., first..first + run.len()]);
+        first += run.len();
+        if run.len() > 1 {
+            let longest_first = symmetric_eigen(gram(tied.view())?.view())?.vectors;
+            product(tied.view(), longest_first.slice(s![.., ..;-1]))?.assign_to(&mut tied);
+        }
+    }
+    Ok(())
 }
 
 /// The error for samples in which no direction is better than another.

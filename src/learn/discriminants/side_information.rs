@@ -11,10 +11,10 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::{Classes, Projection, component_count};
+use super::{Classes, Projection, component_count, order_ties};
 use crate::error::{Error, Result};
 use crate::linalg::centered::CenteredDense;
-use crate::linalg::dense::{Eigen, add_product, gram, multiply_into, product, symmetric_eigen};
+use crate::linalg::dense::{Eigen, add_product, gram, product, symmetric_eigen};
 
 use crate::linalg::spectrum::Spectrum;
 use crate::linalg::vector::unit_rows;
@@ -60,18 +60,16 @@ pub fn fit(samples: ArrayView2<f64>, known: Knowledge, settings: Settings) -> Re
     let between = known.between(scores.view(), &within, settings.weighted)?;
     let whitener = whiten(within, &lengths.to_owned(), known.independent_pairs(), settings)?;
     let whitened = product(whitener.t(), product(between.view(), whitener.view())?.view())?;
-    let rotation = symmetric_eigen(whitened.view())?.vectors;
+    let Eigen { values, vectors } = symmetric_eigen(whitened.view())?;
+    let mut ordered = product(whitener.view(), vectors.view())?;
+    order_ties(&values, &mut ordered)?;
 
     // A rotation of all the whitened directions changes no cosine, so weights need a selection.
-    let available = rotation.ncols();
+    let available = values.len();
     let default = if settings.weighted { (3 * available).div_ceil(4) } else { available };
     let count = component_count(settings.components, default, available)?;
     let mut coordinates = Array2::zeros((spectrum.rank(), count));
-    multiply_into(
-        coordinates.slice_mut(s![..kept, ..]),
-        whitener.view(),
-        rotation.slice(s![.., ..count]),
-    );
+    coordinates.slice_mut(s![..kept, ..]).assign(&ordered.slice(s![.., ..count]));
     let directions = spectrum.combine_right(coordinates.view())?;
     Ok(Projection::with_fixed_signs(centered.summary.mean.clone(), directions))
 }

@@ -6,16 +6,13 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::least_squares::solve_ridge;
-use super::{Classes, Indicators, Projection, component_count, leading_directions};
+use super::{Classes, Indicators, Projection, component_count, leading_directions, order_ties};
 use crate::error::Result;
 use crate::linalg::centered::Samples;
 use crate::linalg::conjugate_gradients::{Outcome, Stopping};
-use crate::linalg::dense::{gram, product, symmetric_eigen, thin_svd};
-use crate::linalg::operator::{Operator, require_gram_order};
+use crate::linalg::dense::{gram, product, thin_svd};
+use crate::linalg::operator::{Operator, require_gram_order, require_table};
 use crate::linalg::spectrum::Spectrum;
-
-/// Eigenvalues, which lie in [0, 1], count as one within this margin.
-const MARGIN: f64 = 1e-9;
 
 pub struct Fit {
     pub projection: Projection,
@@ -70,6 +67,7 @@ fn refine(
     between: ArrayView2<f64>,
     directions: Array2<f64>,
 ) -> Result<(Array1<f64>, Array2<f64>)> {
+    require_table("samples times classes", samples.dim().0, directions.ncols())?;
     let scores = samples.times(directions.view())? / (samples.dim().0 as f64).sqrt();
     let scores = scores.view();
     let spectrum = Spectrum::of(&scores)?;
@@ -77,15 +75,4 @@ fn refine(
     let whitened = product(directions.view(), whitener.view())?;
     let overlap = gram(product(between.t(), whitened.view())?.view())?;
     leading_directions(overlap.view(), usize::MAX, whitened.view())
-}
-
-/// Directions that separate the classes perfectly all have the eigenvalue one, so rounding would
-/// choose among them. Put the shortest first: it has the widest margin.
-fn order_ties(separations: &Array1<f64>, directions: &mut Array2<f64>) -> Result<()> {
-    let perfect = separations.iter().take_while(|&&share| share > 1.0 - MARGIN).count();
-    let mut tied = directions.slice_mut(s![.., ..perfect]);
-    let longest_first = symmetric_eigen(gram(tied.view())?.view())?.vectors;
-    let rotated = product(tied.view(), longest_first.view())?;
-    tied.assign(&rotated.slice(s![.., ..;-1]));
-    Ok(())
 }

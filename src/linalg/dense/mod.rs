@@ -8,8 +8,12 @@ mod product;
 pub mod qr;
 mod spectral;
 
+use std::hint::black_box;
+
 use faer::{MatMut, MatRef};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
+
+use crate::error::{Error, Result};
 
 pub use cholesky::{Cholesky, orthonormal_rows, solve_lower_triangular, solve_upper_triangular};
 pub use product::{
@@ -17,6 +21,18 @@ pub use product::{
     product_of_tiles,
 };
 pub use spectral::{Eigen, Svd, leading_eigen, sign_of_largest, symmetric_eigen, thin_svd};
+
+/// Zeros for a result that may be far larger than its input; an error if memory refuses them.
+pub fn try_zeros((rows, columns): (usize, usize)) -> Result<Array2<f64>> {
+    const SURELY_GRANTED: usize = 1 << 24;
+    let entries = rows.saturating_mul(columns);
+    // A failed allocation aborts the process, so ask first. `black_box` keeps the question real.
+    if entries > SURELY_GRANTED && black_box(&mut Vec::<f64>::new()).try_reserve(entries).is_err() {
+        let problem = format!("needs a result of {rows} by {columns}, which memory cannot hold");
+        return Err(Error::invalid("X", problem));
+    }
+    Ok(Array2::zeros((rows, columns)))
+}
 
 fn as_faer(matrix: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
     let ((rows, columns), strides) = (matrix.dim(), matrix.strides());

@@ -9,7 +9,7 @@ use ndarray::{
     Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, Order, s,
 };
 
-use super::{as_faer, as_faer_mut};
+use super::{as_faer, as_faer_mut, try_zeros};
 use crate::error::Result;
 use crate::runtime::{checkpoint, parallel_map};
 
@@ -78,7 +78,7 @@ pub fn product_of_tiles<'a>(
     let tiles_per_task = TASK_WORK.div_ceil(height * columns.max(1) * right.ncols().max(8));
     let share = height * tiles_per_task;
 
-    let mut out = Array2::zeros((rows, right.ncols()));
+    let mut out = try_zeros((rows, right.ncols()))?;
     parallel_map(out.axis_chunks_iter_mut(Axis(0), share).enumerate(), |(task, mut out)| {
         let panels = out.axis_chunks_iter_mut(Axis(0), height);
         for (top, mut out) in (task * share..).step_by(height).zip(panels) {

@@ -13,13 +13,20 @@ from leastwise._jobs import with_progress
 from leastwise._types import FloatArray
 from leastwise.learn._parameters import count, number, number_or_auto, warn_unconverged
 from leastwise.learn._projection import LinearProjection
-from leastwise.learn._validation import classification_data, for_solver
+from leastwise.learn._validation import Samples, classification_data, for_solver
 
 _MAX_ALPHAS = 10_000
 
 
 class _IndicatorRegression(LinearProjection):
     _accepts_sparse = True
+
+    def _read(self, X: ArrayLike, y: ArrayLike) -> tuple[Samples, NDArray[np.intp]]:
+        has_l1 = self._settings()[0] > 0
+        samples, self.classes_, labels = classification_data(
+            self, X, y, sparse=True, any_size=has_l1
+        )
+        return samples, labels
 
     def _settings(self) -> tuple[float, float, int]:
         l1_ratio = number("l1_ratio", self.l1_ratio, high=1)
@@ -105,7 +112,7 @@ class LeastSquaresLDA(_IndicatorRegression):
         -------
         self
         """
-        samples, self.classes_, labels = classification_data(self, X, y, sparse=True)
+        samples, labels = self._read(X, y)
         if not self._solve(for_solver(samples), labels, number_or_auto("alpha", self.alpha)):
             warn_unconverged(self)
         return self
@@ -181,7 +188,7 @@ class LeastSquaresLDACV(_IndicatorRegression):
         -------
         self
         """
-        samples, self.classes_, labels = classification_data(self, X, y, sparse=True)
+        samples, labels = self._read(X, y)
         matrix = for_solver(samples)
         self.alphas_ = self._candidates(matrix, labels)
         rows = np.arange(len(labels))

@@ -22,8 +22,8 @@ class UncorrelatedLDA(LinearProjection):
     n_components : int, optional
         By default all that the data determine, which is at most ``n_classes - 1``.
     tol : float, default=1e-4
-        The relative residual at which to stop. Only sparse samples with over 4096 rows and
-        columns are solved by iteration.
+        The relative residual at which to stop. Only sparse samples are solved by iteration, and
+        only if they have over 4096 rows and columns or are badly conditioned.
     max_iter : int, default=10_000
         The most passes over such samples.
 

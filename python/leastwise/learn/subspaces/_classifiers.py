@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
@@ -33,7 +34,8 @@ class _SubspaceClassifier(ClassifierMixin, BaseEstimator):
         """
         alpha, rank = number_or_auto("alpha", self.alpha), count_or_none("rank", self.rank)
         self._weight = self._checked_weight()
-        samples, self.classes_, labels = classification_data(self, X, y)
+        by_class = self._rule == "nearest"
+        samples, self.classes_, labels = classification_data(self, X, y, any_size=by_class)
         self._forms, self.alpha_ = fit_subspaces(samples, labels, self._rule, alpha, rank)
         return self
 
@@ -63,7 +65,7 @@ class _SubspaceClassifier(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (n_samples,)
         """
-        winners = self._scores(X).argmax(axis=1)
+        winners: NDArray[np.intp] = self._scores(X).argmax(axis=1)
         return self.classes_.take(winners)
 
     def _scores(self, X: ArrayLike) -> FloatArray:

@@ -119,7 +119,7 @@ class LocalNMF(_PartsModel):
         -------
         self
         """
-        samples = training_samples(self, X)
+        samples = training_samples(self, X, any_size=True)
         self.components_, settled = self._factorize(X, samples, local=flag("local", self.local))
         self._weights = parts_encoder(self.components_)
         self._offset = np.zeros(len(self.components_))
@@ -222,7 +222,7 @@ class LocalNMFLDA(_PartsModel):
         self
         """
         orthogonalize = flag("orthogonalize", self.orthogonalize)
-        samples, self.classes_, labels = classification_data(self, X, y)
+        samples, self.classes_, labels = classification_data(self, X, y, any_size=True)
         self.parts_, settled = self._factorize(X, samples, local=True)
         self._set_projection(*parts_discriminant(samples, labels, self.parts_, orthogonalize))
         if not settled:

@@ -23,6 +23,7 @@ from leastwise.learn._projection import LinearProjection
 from leastwise.learn._validation import (
     classification_data,
     new_samples_unread,
+    refuse_oversized,
     regression_data,
     training_samples,
 )
@@ -103,6 +104,7 @@ class SmoothRegression(RegressorMixin, BaseEstimator):
         -------
         self
         """
+        refuse_oversized(X)
         samples, target, _ = regression_data(self, X, y)
         mean, weights = _fit_on_grid(self, partial(smooth_regression, samples, target))
         self.coef_ = weights.ravel()

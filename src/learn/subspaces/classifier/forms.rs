@@ -11,11 +11,11 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use super::Rule;
-use crate::error::{Error, Result, require_at_most, require_finite};
+use crate::error::{Error, Result, require_finite};
 use crate::learn::discriminants::Classes;
 use crate::linalg::centered::select_rows;
 use crate::linalg::dense::{Cholesky, Eigen, gram, orthonormal_rows, product, symmetric_eigen};
-use crate::linalg::operator::{MAX_GRAM_ORDER, require_gram_order};
+use crate::linalg::operator::{require_gram_order, require_table};
 use crate::linalg::vector::squared_norm;
 use crate::runtime::parallel_map;
 
@@ -117,9 +117,8 @@ fn require_within_limits(
         let problem = format!("must be below the {columns} features, or every distance is zero");
         return Err(Error::invalid("rank", problem));
     }
-    let entries = classes.count().saturating_mul(rank.min(rows) * rows.min(columns));
-    let entries = if rule == Rule::Nearest { 0 } else { entries };
-    require_at_most("classes times rank times dimension", entries, MAX_GRAM_ORDER.pow(2)).map(drop)
+    let classes = if rule == Rule::Nearest { 0 } else { classes.count() };
+    require_table("classes times rank times dimension", classes * rank.min(rows), rows.min(columns))
 }
 
 fn ridge(samples: ArrayView2<f64>, alpha: Option<f64>) -> Result<f64> {

@@ -17,7 +17,7 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 pub use forms::{Fit, Settings, fit};
 
 use crate::error::{Error, Result, choose, require_finite};
-use crate::linalg::dense::multiply_into;
+use crate::linalg::dense::{multiply_into, try_zeros};
 use crate::linalg::vector::dot;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
@@ -100,7 +100,7 @@ impl<'a> Model<'a> {
         }
         let height = ((1 << 20) / self.cost().max(1)).clamp(96, 1024);
         let mut scores =
-            Array2::zeros((samples.nrows(), self.terms.len() / self.rule.forms_per_class()));
+            try_zeros((samples.nrows(), self.terms.len() / self.rule.forms_per_class()))?;
         let blocks = samples.axis_chunks_iter(Axis(0), height);
         let finite = parallel_map(
             blocks.zip(scores.axis_chunks_iter_mut(Axis(0), height)),

@@ -19,7 +19,7 @@ use crate::learn::discriminants::{
     Classes, Projection, component_count, leading_directions, no_direction,
 };
 use crate::linalg::dense::{Eigen, product, symmetric_eigen};
-use crate::linalg::operator::require_gram_order;
+use crate::linalg::operator::require_table;
 use crate::linalg::ridge;
 use crate::linalg::spectrum::Spectrum;
 use crate::linalg::vector::unit_rows;
@@ -61,7 +61,7 @@ pub fn discriminant(
     grid: &Grid,
     settings: Settings,
 ) -> Result<Fit> {
-    require_gram_order((classes.count(), samples.nrows()))?;
+    require_table("samples times classes", samples.nrows(), classes.count())?;
     let data = Frequencies::new(samples, grid, None, Ignore::Faint)?;
     let (level, rest) = data.split(classes.indicator_matrix() / (samples.nrows() as f64).sqrt())?;
     let (ripples, alpha) =
