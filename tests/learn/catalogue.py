@@ -15,7 +15,7 @@ DISCRIMINANTS = [
     learn.LeastSquaresLDA(),
     learn.LeastSquaresLDA(l1_ratio=1.0, tol=1e-8),
     learn.LeastSquaresLDACV(n_alphas=4, cv=2),
-    learn.LeastSquaresLDACV(n_alphas=4, cv=2, l1_ratio=1.0),
+    learn.LeastSquaresLDACV(n_alphas=4, cv=2, l1_ratio=1.0, tol=1e-8),
     learn.SideInformationLDA(),
     learn.SideInformationLDA(weighted=True),
 ]

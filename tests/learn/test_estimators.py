@@ -160,6 +160,15 @@ def test_lone_samples_constants_duplicates_and_text_labels_fit(estimator):
         assert_array_equal(model.predict(X), labels)
 
 
+@pytest.mark.parametrize(
+    "classes", [[-1, 1], [False, True], [0.0, 3.0], [5, 10**12], np.int8([-128, 127]), ["a", "b"]]
+)
+def test_labels_of_any_kind_come_back_as_they_went_in(classes):
+    y = np.array(classes)[np.arange(200) % 2]
+    X = (np.arange(200.0) % 2)[:, None]
+    assert_array_equal(learn.FisherDiscriminant().fit(X, y).predict(X), y, strict=True)
+
+
 @each([*DISCRIMINANTS, learn.SmoothLDA(), learn.LocalNMFLDA(random_state=0)])
 @pytest.mark.parametrize("noise_columns", [0, 4])
 def test_a_separating_column_gives_a_perfect_split(estimator, noise_columns):
@@ -185,6 +194,7 @@ def test_frames_pipelines_and_grid_searches():
     search = GridSearchCV(pipeline, {"smoothlda__alpha": [0.1, "auto"]}, cv=2).fit(frame, y)
     projection = search.best_estimator_[0]
     assert projection.transform(frame).columns.tolist() == ["smoothlda0", "smoothlda1"]
+    assert_allclose(projection.transform(frame), (X - projection.mean_) @ projection.components_.T)
     with pytest.raises(ValueError, match="same order"):
         projection.transform(frame.iloc[:, ::-1])
 

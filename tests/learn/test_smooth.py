@@ -58,6 +58,14 @@ class TestAgainstDenseReferences:
         references.assert_same_rows(model.components_, expected, 1e-4)
 
 
+def test_more_classes_than_features_match_the_reference():
+    X, y = pictures((2, 3), classes=20, per_class=3)
+    graph = (y[:, None] == y) / 3, np.ones(60)
+    model = SmoothLDA(grid_shape=(2, 3), alpha=0.1).fit(X, y)
+    expected = references.smooth_embedding(X, *graph, (2, 3), 0.1, 6)
+    references.assert_same_rows(model.components_, expected)
+
+
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
 def test_images_of_equal_brightness_give_the_constant_no_weight(dtype):
     X, y = pictures((6, 6))

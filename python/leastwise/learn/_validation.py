@@ -1,11 +1,12 @@
 """The one gate for an estimator's input.
 
 Plain NumPy arrays take a short way, because scikit-learn's `validate_data` costs more than a small
-prediction. Everything else, and everything wrong, goes through scikit-learn and gets its messages.
-Unless a function says otherwise, samples come out as finite float64 rows in C order, which
-may share the caller's memory.
+prediction. Everything else goes through scikit-learn and gets its messages. Unless a function says
+otherwise, samples come out as finite float64 rows in C order, which may share the caller's memory.
+`any_size` is for solvers that form no Gram matrix, and so are free of its limit.
 """
 
+import sys
 from math import isfinite
 from typing import Any
 
@@ -51,12 +52,13 @@ def classification_data(
     if not any_size:
         refuse_oversized(X)
     plain = _unread_samples(X, sparse=sparse)
-    if plain is not None and _is_plain_target(y, plain, "biuU"):
+    if plain is not None and _is_plain_target(y, plain, "biufU"):
         _record_plain(estimator, plain)
         samples, labels = plain, np.asarray(y)
     else:
         samples, labels = _through_scikit_learn(estimator, X, sparse=sparse, y=y)
-    if labels.dtype.kind not in "biuU":
+    is_whole = labels.dtype.kind == "f" and np.array_equal(labels, np.floor(labels))
+    if labels.dtype.kind not in "biuU" and not is_whole:
         check_classification_targets(labels)
     classes, indices = _encode(labels)
     if len(classes) < 2:
@@ -79,7 +81,9 @@ def regression_data(
 
 def new_samples(estimator: Any, X: ArrayLike, fitted: str) -> FloatArray:
     """Validate dense samples for a fitted estimator: one that has the attribute `fitted`."""
-    samples: FloatArray = _for_fitted(estimator, X, _plain_samples(X), fitted, sparse=False)
+    samples = _plain_samples(_matching_values(estimator, X, fitted))
+    if samples is None:
+        return np.asarray(_through_scikit_learn(estimator, X, sparse=False, reset=False))
     return samples
 
 
@@ -87,7 +91,10 @@ def new_samples_unread(
     estimator: Any, X: ArrayLike, fitted: str, *, sparse: bool = False
 ) -> Samples:
     """Do as `new_samples`, for a solver that reads any layout and refuses what is not finite."""
-    return _for_fitted(estimator, X, _unread_samples(X, sparse=sparse), fitted, sparse=sparse)
+    samples = _unread_samples(_matching_values(estimator, X, fitted), sparse=sparse)
+    if samples is None:
+        return _through_scikit_learn(estimator, X, sparse=sparse, order=None, reset=False)
+    return samples
 
 
 def refuse_oversized(X: Any) -> None:
@@ -106,16 +113,17 @@ def for_solver(samples: Samples) -> Any:
     return by_rows, samples.shape[by_rows], samples.indptr, indices, samples.data
 
 
-def _for_fitted(
-    estimator: Any, X: ArrayLike, plain: Samples | None, fitted: str, *, sparse: bool
-) -> Samples:
+def _matching_values(estimator: Any, X: Any, fitted: str) -> Any:
+    """Return the values of `X` if it plainly has the features of the fit, in number and name."""
     state = estimator.__dict__
     if fitted not in state:
         check_is_fitted(estimator, fitted)
-    is_named = "feature_names_in_" in state
-    if plain is not None and not is_named and plain.shape[1] == state["n_features_in_"]:
-        return plain
-    return _through_scikit_learn(estimator, X, sparse=sparse, reset=False)
+    if "feature_names_in_" not in state:
+        return X if getattr(X, "shape", ())[1:] == (state["n_features_in_"],) else None
+    is_frame = type(X) is getattr(sys.modules.get("pandas"), "DataFrame", None)
+    if is_frame and X.columns.tolist() == state["feature_names_in_"].tolist():
+        return X.to_numpy()
+    return None
 
 
 def _is_plain_target(y: object, samples: Samples, kinds: str) -> bool:
@@ -130,7 +138,7 @@ def _unread_samples(X: Any, *, sparse: bool) -> Samples | None:
     return X if is_plain and X.ndim == 2 and X.dtype.kind in "fiub" and all(X.shape) else None
 
 
-def _plain_samples(X: object) -> FloatArray | None:
+def _plain_samples(X: Any) -> FloatArray | None:
     """Return `X` ready for use if it is a plain, finite, non-empty, dense matrix."""
     if _unread_samples(X, sparse=False) is None:
         return None
@@ -148,14 +156,16 @@ def _record_plain(estimator: Any, samples: Samples) -> None:
     estimator.__dict__.pop("feature_names_in_", None)
 
 
-def _through_scikit_learn(estimator: Any, X: ArrayLike, *, sparse: bool, **options: Any) -> Any:
+def _through_scikit_learn(
+    estimator: Any, X: ArrayLike, *, sparse: bool, order: str | None = "C", **options: Any
+) -> Any:
     _refuse_masked("X", X)
     _refuse_masked("y", options.get("y"))
     if isinstance(X, np.ndarray) and X.dtype.kind in "US":
         raise ValueError("X must hold real numbers, not text")
     formats = _SPARSE_FORMATS if sparse else False
     return validate_data(
-        estimator, X, accept_sparse=formats, dtype=np.float64, order="C", **options
+        estimator, X, accept_sparse=formats, dtype=np.float64, order=order, **options
     )
 
 
@@ -166,10 +176,12 @@ def _refuse_masked(name: str, values: Any) -> None:
 
 def _encode(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Do what ``np.unique(labels, return_inverse=True)`` does, without sorting small integers."""
-    if labels.dtype.kind in "biu" and labels.min() >= 0 and labels.max() <= len(labels):
-        integers = labels.astype(np.intp, copy=False)
-        present = np.bincount(integers) > 0
-        return present.nonzero()[0].astype(labels.dtype), (present.cumsum() - 1)[integers]
+    if labels.dtype.kind in "biuf":
+        low, high = int(labels.min()), int(labels.max())
+        if max(-low, high) <= len(labels):
+            steps = np.subtract(labels, low, dtype=np.intp, casting="unsafe")
+            present = np.bincount(steps) > 0
+            return (present.nonzero()[0] + low).astype(labels.dtype), (present.cumsum() - 1)[steps]
     classes, indices = np.unique(labels, return_inverse=True)
     return classes, indices
 

@@ -59,7 +59,9 @@ def thresholds(
         ax.stairs(height / (heights.max() or 1), edges, fill=True, color=colour, alpha=0.55)
         for height, colour in zip(heights, (BLUE, ORANGE), strict=True)
     ]
-    ax.legend(areas, [f"class {literal(label)}" for label in model.classes_], frameon=False)
+    classes = [f"class {literal(label)}" for label in model.classes_]
+    ax.legend(areas, classes, loc="upper center", ncols=2, frameon=False)
+    ax.set_ylim(-1.1, 1.3)
     names = sorted(cuts, key=cuts.get)
     rows = -np.arange(1, len(names) + 1) / len(names)
     ax.scatter([cuts[name] for name in names], rows, s=16, color=GREY, zorder=3)

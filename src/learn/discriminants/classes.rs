@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use crate::error::{Error, Result};
-use crate::linalg::centered::{Centered, Groups, Samples};
+use crate::linalg::centered::{Centered, Groups, Samples, select_rows};
+use crate::linalg::dense::apply;
 use crate::linalg::lanes::{self, Lanes};
 use crate::linalg::operator::{Operator, Targets};
 
@@ -75,17 +76,13 @@ impl Classes {
         deviations
     }
 
-    /// The targets `Y`.
-    pub fn indicator_matrix(&self) -> Array2<f64> {
-        let shares = self.shares();
-        indicator_rows(&self.labels, &shares, &shares.sqrt().recip())
+    /// `Y combinations`, without forming `Y`.
+    pub fn combined_indicators(&self, combinations: ArrayView2<f64>) -> Array2<f64> {
+        let roots = self.shares().sqrt();
+        let offset = apply(combinations.t(), roots.view());
+        let table = &combinations / &roots.insert_axis(Axis(1)) - offset;
+        select_rows(table.view(), &self.labels)
     }
-}
-
-fn indicator_rows(labels: &[usize], shares: &Array1<f64>, heights: &Array1<f64>) -> Array2<f64> {
-    Array2::from_shape_fn((labels.len(), shares.len()), |(row, class)| {
-        heights[class] * (f64::from(labels[row] == class) - shares[class])
-    })
 }
 
 /// The targets `Y` of some centred samples, without the need to write them out.
@@ -117,7 +114,9 @@ impl<'a> Indicators<'a> {
 
     /// The targets of samples with these labels.
     pub fn rows(&self, labels: &[usize]) -> Array2<f64> {
-        indicator_rows(labels, &self.shares, &self.heights)
+        Array2::from_shape_fn((labels.len(), self.shares.len()), |(row, class)| {
+            self.heights[class] * (f64::from(labels[row] == class) - self.shares[class])
+        })
     }
 
     /// One block of the columns of [`Indicators::rows`].

@@ -16,7 +16,8 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 pub use classes::{Classes, Indicators};
 
 use crate::error::{Error, Result};
-use crate::linalg::dense::{Eigen, gram, product, sign_of_largest, symmetric_eigen};
+use crate::linalg::dense::{Eigen, gram, product, sign_of_largest, symmetric_eigen, thin_svd};
+use crate::linalg::vector::unit_rows;
 
 /// Class means that explain less than this share of the variance differ only by rounding.
 const NO_SEPARATION: f64 = 1e-24;
@@ -75,6 +76,12 @@ pub fn leading_directions(
     let floor = (1e-10 * values.first().unwrap_or(&0.0)).max(NO_SEPARATION);
     let count = values.iter().take(limit).take_while(|&&value| value > floor).count();
     Ok((values.slice_move(s![..count]), product(basis, vectors.slice(s![.., ..count]))?))
+}
+
+/// With more classes than features, only so many orthonormal combinations of the classes matter.
+/// Finds them, one per column, from `X'Y`.
+pub fn class_combinations(moments: ArrayView2<f64>) -> Result<Array2<f64>> {
+    Ok(thin_svd(unit_rows(moments).view())?.right)
 }
 
 /// Among directions with equal eigenvalues, puts the shortest first: it has the widest margin.

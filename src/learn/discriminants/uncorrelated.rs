@@ -3,14 +3,17 @@
 //! They lie in the span of the unpenalised least-squares solution `W = St^+ Hb`. With
 //! `Hb'W = Q B^2 Q'`, they are `G = W Q B^-1`, so no matrix of scatter is ever needed.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::least_squares::solve_ridge;
-use super::{Classes, Indicators, Projection, component_count, leading_directions, order_ties};
+use super::{
+    Classes, Indicators, Projection, class_combinations, component_count, leading_directions,
+    order_ties,
+};
 use crate::error::Result;
 use crate::linalg::centered::Samples;
 use crate::linalg::conjugate_gradients::{Outcome, Stopping};
-use crate::linalg::dense::{gram, product, thin_svd};
+use crate::linalg::dense::{gram, product};
 use crate::linalg::operator::{Operator, require_gram_order, require_table};
 use crate::linalg::spectrum::Spectrum;
 
@@ -34,9 +37,7 @@ pub fn fit(
     let solution = solve_ridge(&centered, &targets, 0.0, stopping)?;
     let (mut weights, mut between) = (solution.weights, targets.moments / rows as f64);
     if weights.ncols() > weights.nrows() {
-        // With more classes than features, only so many combinations of classes matter.
-        let lengths = between.map_axis(Axis(1), |row| row.dot(&row).sqrt().max(f64::MIN_POSITIVE));
-        let combinations = thin_svd((&between / &lengths.insert_axis(Axis(1))).view())?.right;
+        let combinations = class_combinations(between.view())?;
         weights = product(weights.view(), combinations.view())?;
         between = product(between.view(), combinations.view())?;
     }

@@ -45,8 +45,8 @@ impl<C: Columns> WorkingSet<'_, C> {
             history.row_mut(0).assign(&ndarray::aview1(&self.weights));
             let mut violations = [0.0; MEMORY];
             for (sweep, violation) in violations.iter_mut().enumerate() {
-                if shuffled {
-                    order.shuffle(&mut random);
+                checkpoint()?;
+if shuffled { order.shuffle(&mut random);
                 }
                 *violation = vectorized!(simd => self.sweep(simd, &order, residual, sweep > 0));
                 if *violation <= accuracy {
@@ -54,9 +54,7 @@ impl<C: Columns> WorkingSet<'_, C> {
                 }
                 history.row_mut(sweep + 1).assign(&ndarray::aview1(&self.weights));
             }
-            checkpoint()?;
-            if shuffled {
-                shuffled = violations[MEMORY - 1] < 0.5 * violations[0];
+            if shuffled { shuffled = violations[MEMORY - 1] < 0.5 * violations[0];
                 order.sort_unstable();
                 continue;
             }

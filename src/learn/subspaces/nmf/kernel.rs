@@ -268,3 +268,27 @@ fn load<S: Simd, T: Real>(simd: S, values: &[T]) -> Strip<S, T> {
 fn splat<S: Simd, T: Real>(simd: S, value: f64) -> T::Vector<S> {
     T::Vector::splat(simd, T::nearest(value))
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+    use crate::linalg::dense::testing::{assert_close, random_matrix};
+
+    #[test]
+    fn the_narrowest_and_widest_vectors_match_the_formula() {
+        let [data, own, other] =
+            [(21, 30), (21, 6), (30, 6)].map(|(m, n)| random_matrix(m, n) + 2.0);
+        let expected = &own * (&data / own.dot(&other.t())).dot(&other);
+        let data = Tiled::<f64>::data(data.dim(), |index| data[index]);
+        let [own, other, mut out] =
+            [&own, &other, &own].map(|m| Tiled::factor(m.dim(), |index| m[index]));
+        for level in [Level::baseline(), Level::new()] {
+            for ((data, own), out) in data.tiles().zip(own.tiles()).zip(out.tiles_mut()) {
+                dispatch!(level, simd => update_tile(simd, data, own, &other, false, out));
+            }
+            assert_close(&out.transposed().reversed_axes(), &expected);
+        }
+    }
+}

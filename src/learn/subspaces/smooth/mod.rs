@@ -16,10 +16,12 @@ use self::frequencies::{Frequencies, Ignore};
 use self::graph::Graph;
 use crate::error::Result;
 use crate::learn::discriminants::{
-    Classes, Projection, component_count, leading_directions, no_direction,
+    Classes, Indicators, Projection, class_combinations, component_count, leading_directions,
+    no_direction,
 };
+use crate::linalg::centered::Samples;
 use crate::linalg::dense::{Eigen, product, symmetric_eigen};
-use crate::linalg::operator::require_table;
+
 use crate::linalg::ridge;
 use crate::linalg::spectrum::Spectrum;
 use crate::linalg::vector::unit_rows;
@@ -61,9 +63,16 @@ pub fn discriminant(
     grid: &Grid,
     settings: Settings,
 ) -> Result<Fit> {
-    require_table("samples times classes", samples.nrows(), classes.count())?;
+    let combinations = if classes.count() > samples.ncols() {
+        class_combinations(
+            Indicators::center(Samples::Dense(samples.into()), classes)?.1.moments.view(),
+        )?
+    } else {
+        Array2::eye(classes.count())
+    };
+    let targets = classes.combined_indicators(combinations.view());
     let data = Frequencies::new(samples, grid, None, Ignore::Faint)?;
-    let (level, rest) = data.split(classes.indicator_matrix() / (samples.nrows() as f64).sqrt())?;
+    let (level, rest) = data.split(targets / (samples.nrows() as f64).sqrt())?;
     let (ripples, alpha) =
         solve(&data, &rest, settings.alpha, |spectrum| Ok(median_alpha(spectrum)))?;
 
