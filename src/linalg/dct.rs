@@ -1,7 +1,7 @@
 //! The orthonormal DCT-II on a grid of any number of axes, stored in row-major order.
 //!
-//! Its basis functions are the eigenvectors of the discrete Laplacian with reflecting edges. A short
-//! axis is transformed by a matrix product, which beats an FFT there.
+//! Its basis functions are the eigenvectors of the discrete Laplacian with reflecting edges. A
+//! short axis is transformed by a matrix product, which beats an FFT there.
 
 use std::f64::consts::{PI, SQRT_2};
 use std::sync::Arc;

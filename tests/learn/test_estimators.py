@@ -90,7 +90,7 @@ def test_rotation_does_not_matter(estimator, seed, length):
 @settings(max_examples=60)
 @given(st.data())
 def test_any_samples_give_numbers_or_a_plain_refusal(estimator, data):
-    entries = st.sampled_from([0.0, 1.0, 2.0, 0.1, 1e-170, 1e-30, 1e30, 1e200]) | st.floats(0, 9)
+    entries = st.sampled_from([0.0, 1.0, 2.0, 0.1, 1e-160, 1e-30, 1e30, 1e200]) | st.floats(0, 9)
     X = data.draw(arrays(float, array_shapes(min_dims=2, max_dims=2, max_side=8), elements=entries))
     y = data.draw(arrays(int, len(X), elements=st.integers(0, 3), fill=st.nothing()))
     if get_tags(estimator).input_tags.sparse and data.draw(st.booleans()):

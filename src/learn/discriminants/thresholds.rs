@@ -141,7 +141,7 @@ impl Scores {
         self.winner(cuts.iter().map(right), scoring)
     }
 
-    /// The best of all cuts: midway between two neighbouring scores, or half a unit beyond them all.
+    /// The best of all cuts: midway between neighbouring scores, or half a unit beyond them all.
     pub fn sweep(&mut self, scoring: Scoring) -> f64 {
         self.classes.iter_mut().for_each(|scores| scores.sort_unstable_by(f64::total_cmp));
         let next = |passed: [usize; 2]| {

@@ -54,7 +54,7 @@ impl<'a> CenteredDense<'a> {
         }
         squares.zip_mut_with(&shift, |squares, shift| *squares -= rows as f64 * shift * shift);
         let summary = Summary { mean: shift + values.row(0), squares };
-        summary.require_no_overflow()?;
+        summary.require_in_range()?;
         Ok((Self { values, summary, scale: Array1::ones(columns) }, table.reversed_axes()))
     }
 

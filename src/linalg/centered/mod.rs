@@ -6,6 +6,8 @@
 mod dense;
 mod sparse;
 
+use std::ops::RangeInclusive;
+
 use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2};
 
 pub use dense::CenteredDense;
@@ -116,11 +118,14 @@ impl Centered<'_> {
 
 impl Summary {
     /// For samples that are known to be finite.
-    fn require_no_overflow(&self) -> Result<()> {
-        if self.squares.sum().is_finite() {
+    fn require_in_range(&self) -> Result<()> {
+        // Room to spare for the products and quotients that follow.
+        const RANGE: RangeInclusive<f64> = 1e-250..=1e250;
+        let total = self.squares.sum();
+        if total == 0.0 || RANGE.contains(&total) {
             return Ok(());
         }
-        Err(Error::invalid("X", "is so large that its squares overflow: rescale it"))
+        Err(Error::invalid("X", "is too large or too small to be squared: rescale it"))
     }
 }
 

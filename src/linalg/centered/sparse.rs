@@ -54,13 +54,14 @@ impl<'a> CenteredSparse<'a> {
                 sums[groups.labels[row]] += value;
             }
         }
-        summary.require_no_overflow()?;
+        summary.require_in_range()?;
         Ok((Self { columns, implicit_mean, summary }, table))
     }
 
     /// Writes `(X - 1 m') weights`.
     pub fn times_lanes(&self, weights: &[Lanes], out: &mut [Lanes]) {
-        vectorized!(simd => combine_columns(simd, &self.columns, &self.implicit_mean, weights, out));
+        let (columns, mean) = (&self.columns, &self.implicit_mean);
+        vectorized!(simd => combine_columns(simd, columns, mean, weights, out));
     }
 
     /// Writes `(X - 1 m')' rows`.

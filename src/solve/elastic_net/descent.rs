@@ -46,7 +46,8 @@ impl<C: Columns> WorkingSet<'_, C> {
             let mut violations = [0.0; MEMORY];
             for (sweep, violation) in violations.iter_mut().enumerate() {
                 checkpoint()?;
-if shuffled { order.shuffle(&mut random);
+                if shuffled {
+                    order.shuffle(&mut random);
                 }
                 *violation = vectorized!(simd => self.sweep(simd, &order, residual, sweep > 0));
                 if *violation <= accuracy {
@@ -54,7 +55,8 @@ if shuffled { order.shuffle(&mut random);
                 }
                 history.row_mut(sweep + 1).assign(&ndarray::aview1(&self.weights));
             }
-            if shuffled { shuffled = violations[MEMORY - 1] < 0.5 * violations[0];
+            if shuffled {
+                shuffled = violations[MEMORY - 1] < 0.5 * violations[0];
                 order.sort_unstable();
                 continue;
             }
@@ -77,7 +79,7 @@ if shuffled { order.shuffle(&mut random);
     ) -> f64 {
         let Penalty { l1, l2 } = self.penalty;
         let (rows, mut worst) = (residual.len() as f64, 0.0);
-        // The true residual is `residual + shift`, which keeps the update of a sparse column sparse.
+        // The true residual is `residual + shift`, so that a sparse column's update stays sparse.
         let mut shift = 0.0;
         for &position in order {
             let (column, weight) = (self.members[position], &mut self.weights[position]);

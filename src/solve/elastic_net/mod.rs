@@ -193,8 +193,8 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
         support.extend(violators.iter().map(|&(_, column)| column));
         support.sort_unstable();
 
-        // Near the optimum the gap is about the worst violation times `|w|_1`. Far from it, precision
-        // is wasted on a working set that will change.
+        // Near the optimum the gap is about the worst violation times `|w|_1`. Far from it,
+        // precision is wasted on a working set that will change.
         let sufficient = 0.5 * (goal / absolute_sum).min(worst_violation);
         let accuracy = sufficient.max(PROGRESS_PER_ROUND * worst_violation);
 

@@ -4,9 +4,11 @@
 //! With `A` the rows of that class and `a` the ridge,
 //!
 //! ```text
-//! wide:  L L' = XX' + a I,  h = L^-1 X t:   l^2 = |t|^2 - |h|^2 + |h along the class's columns of L^-1|^2
+//! wide:  L L' = XX' + a I,  h = L^-1 X t:   l^2 = |t|^2 - |h|^2 + |P h|^2
 //! tall:  M = (X'X + a I)^-1,  u = A M t:    l^2 = a t'M t + a u' (I - A M A')^-1 u
 //! ```
+//!
+//! where `P` projects onto the class's columns of `L^-1`.
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 

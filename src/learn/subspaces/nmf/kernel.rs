@@ -119,7 +119,7 @@ impl<T: Real> Tiled<T> {
         sums.iter().map(|sum| sum.reduce_sum().into()).collect()
     }
 
-    /// Scales each column, and returns the largest absolute sum by which one then differs from `old`.
+    /// Scales each column, and returns the most by which one then differs from `old`, in sum.
     #[simd]
     pub fn scale_columns<S: Simd>(&mut self, simd: S, factors: &[f64], old: &Self) -> f64 {
         let (width, floor) = (T::Vector::<S>::LEN, splat::<S, T>(simd, FLOOR));

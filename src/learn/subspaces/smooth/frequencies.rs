@@ -1,8 +1,8 @@
 //! Samples in coordinates that turn the smoothness penalty into a ridge.
 //!
 //! Of a centred sample's DCT, the constant term is its *level*, which is not penalised. The other
-//! terms, each divided by the Laplacian's eigenvalue, are its *ripples*, whose weights are penalised
-//! by their plain length. Once the level is regressed out of them, the two parts are independent.
+//! terms, each divided by the Laplacian's eigenvalue, are its *ripples*, whose weights pay by
+//! their plain length. Once the level is regressed out of them, the two parts are independent.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 

@@ -1,8 +1,8 @@
 //! Linear models whose weights are smooth on a grid (after Cai et al., 2007).
 //!
 //! The penalty on weights `a` is `alpha |Lap a|^2`, with `Lap` the discrete Laplacian under
-//! reflecting edges. The DCT makes it diagonal, and rescaling each frequency makes it a plain ridge;
-//! so no matrix of features by features is needed. Every direction is returned at unit length.
+//! reflecting edges. The DCT makes it diagonal, and rescaling each frequency makes it a ridge; so
+//! no matrix of features by features is needed. Every direction is returned at unit length.
 
 mod frequencies;
 pub mod graph;
