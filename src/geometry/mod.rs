@@ -11,6 +11,7 @@ mod eigen;
 mod ellipse;
 mod figure;
 mod fit;
+pub mod form;
 mod lanes;
 mod lattice;
 mod line;

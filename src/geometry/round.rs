@@ -38,6 +38,11 @@ pub struct Round<const D: usize> {
 }
 
 impl<const D: usize> Round<D> {
+    pub fn about(center: &Vector, radius: f64) -> Self {
+        let normal = Vector::x();
+        Self { anchor: center + radius * normal, normal, curvature: radius.recip(), reach: radius }
+    }
+
     pub fn center(&self) -> Vector {
         self.anchor - self.normal / self.curvature
     }

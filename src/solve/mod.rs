@@ -6,5 +6,6 @@ pub mod least_squares;
 pub mod loss;
 pub mod nnls;
 pub mod roots;
+pub mod simplex;
 pub mod start;
 pub mod votes;

@@ -28,6 +28,7 @@ from leastwise.geometry._batches import (
     fit_spheres,
 )
 from leastwise.geometry._fits import Loss, fit_circle, fit_ellipse, fit_line, fit_plane, fit_sphere
+from leastwise.geometry._form import Form, flatness, roundness, straightness
 from leastwise.geometry._relations import angle_between, distance_between, intersection
 
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "EllipseFits",
     "Fit",
     "Fits",
+    "Form",
     "LineFit",
     "LineFits",
     "Loss",
@@ -57,5 +59,8 @@ __all__ = [
     "fit_planes",
     "fit_sphere",
     "fit_spheres",
+    "flatness",
     "intersection",
+    "roundness",
+    "straightness",
 ]

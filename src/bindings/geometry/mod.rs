@@ -11,6 +11,8 @@ use self::attributes::{coordinates, rows_of};
 pub use self::results::{FitBase, wrap};
 use super::arrays::{Array, frozen, wrong_shape};
 use super::call::{Pace, call};
+use crate::error::Error;
+use crate::geometry::form::{Form, Reference, flatness, roundness, straightness};
 use crate::geometry::relations::{self, Meeting};
 use crate::geometry::{self, Kind, Points};
 use crate::solve::irls::Options;
@@ -21,6 +23,7 @@ const OPERATIONS_PER_POINT: usize = 50;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit, module)?)?;
+    module.add_function(wrap_pyfunction!(form, module)?)?;
     module.add_function(wrap_pyfunction!(intersection, module)?)?;
     module.add_function(wrap_pyfunction!(angle_between, module)?)?;
     module.add_function(wrap_pyfunction!(distance_between, module)?)?;
@@ -82,6 +85,24 @@ fn fit<'py>(
     let weights = weights.as_ref().map(Array::as_slice);
     let fit = rows.call(points.py(), |points| geometry::fit(kind, points, weights, options))?;
     wrap(points.py(), fit, None)
+}
+
+#[pyfunction]
+fn form<'py>(
+    kind: &str,
+    points: &Bound<'py, PyAny>,
+    reference: &str,
+    upr: Option<f64>,
+) -> PyResult<(f64, Bound<'py, PyAny>)> {
+    let (kind, reference) = (Kind::from_name(kind)?, Reference::from_name(reference)?);
+    let rows = PointRows::read(points, kind.dimensions())?;
+    let Form { value, reference } = rows.call(points.py(), |points| match kind {
+        Kind::Line => straightness(points),
+        Kind::Plane => flatness(points),
+        Kind::Circle => roundness(points, reference, upr),
+        _ => Err(Error::invalid("shape", "has no form error defined")),
+    })?;
+    Ok((value, wrap(points.py(), reference, None)?))
 }
 
 #[pyfunction]

@@ -1,0 +1,167 @@
+//! Form errors as ISO 1101 defines them: the width of the narrowest zone that holds all points.
+
+mod filter;
+mod zone;
+
+use self::zone::{Band, Side};
+use super::fit::fit;
+use super::line::Line;
+use super::plane::Plane;
+use super::points::{Points, Vector, tangents};
+use super::result::Fit;
+use super::round::Circle;
+use super::shape::{Kind, Shape};
+use crate::error::{Error, Result, choose};
+use crate::solve::irls::Options;
+use crate::solve::loss::Loss;
+
+/// A zone wider than this share of the points' reach may be only locally narrowest.
+const THIN: f64 = 0.05;
+/// How many other starts such a zone is then compared with.
+const RESTARTS: usize = 96;
+/// The golden angle, whose multiples spread evenly however many are taken.
+const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
+
+/// A form error, and the shape from which it is measured.
+pub struct Form {
+    pub value: f64,
+    pub reference: Fit,
+}
+
+/// The circle about whose centre roundness is measured (ISO 12181).
+#[derive(Clone, Copy)]
+pub enum Reference {
+    MinimumZone,
+    LeastSquares,
+    Inscribed,
+    Circumscribed,
+}
+
+impl Reference {
+    pub fn from_name(name: &str) -> Result<Self> {
+        let choices = [
+            ("minimum_zone", Self::MinimumZone),
+            ("least_squares", Self::LeastSquares),
+            ("inscribed", Self::Inscribed),
+            ("circumscribed", Self::Circumscribed),
+        ];
+        choose("reference", name, &choices)
+    }
+}
+
+/// Between two parallel lines; in space, the diameter of a cylinder.
+pub fn straightness(points: Points) -> Result<Form> {
+    let plain = least_squares(Kind::Line, points)?;
+    let (value, shape) = match plain.shape {
+        Shape::Line(line) => {
+            let band = narrowest_slab(&plain.points, &line.point, line.normal())?;
+            let direction = band.place.cross(&Vector::z());
+            let direction = direction * direction.dot(&line.direction).signum();
+            let point = line.point + band.middle() * band.place;
+            (band.width(), Shape::Line(Line { point, direction, ..line }))
+        }
+        Shape::SpaceLine(line) => {
+            let (axis, radius) = zone::cylinder(&plain.points, line)?;
+            (2.0 * radius, Shape::SpaceLine(axis))
+        }
+        _ => unreachable!("a line was fitted"),
+    };
+    Ok(Form { value, reference: Fit { shape, ..plain } })
+}
+
+/// Between two parallel planes.
+pub fn flatness(points: Points) -> Result<Form> {
+    let plain = least_squares(Kind::Plane, points)?;
+    let Shape::Plane(plane) = plain.shape else { unreachable!("a plane was fitted") };
+    let band = narrowest_slab(&plain.points, &plane.point, plane.normal)?;
+    let point = plane.point + band.middle() * band.place;
+    let normal = band.place * band.place[band.place.iamax()].signum();
+    let shape = Shape::Plane(Plane { point, normal, ..plane });
+    Ok(Form { value: band.width(), reference: Fit { shape, ..plain } })
+}
+
+/// Between two circles about the centre of the `reference`, after an optional low-pass filter.
+pub fn roundness(points: Points, reference: Reference, upr: Option<f64>) -> Result<Form> {
+    let mut plain = least_squares(Kind::Circle, points)?;
+    let center_of = |fit: &Fit| fit.shape.center().unwrap_or_default();
+    if let Some(upr) = upr {
+        plain =
+            least_squares(Kind::Circle, filter::low_pass(&plain.points, &center_of(&plain), upr)?)?;
+    }
+    let (points, start) = (&plain.points, center_of(&plain));
+    let (band, radius): (Band, fn(&Band) -> f64) = match reference {
+        Reference::LeastSquares => {
+            return Ok(Form { value: Band::about(points, start).width(), reference: plain });
+        }
+        Reference::MinimumZone => (narrowest_ring(points, start)?, Band::middle),
+        Reference::Inscribed => (largest_hole(points, start)?, |band| band.low),
+        Reference::Circumscribed => (zone::enclosing_circle(points, start)?, |band| band.high),
+    };
+    let shape = Shape::Circle(Circle::about(&band.place, radius(&band)));
+    Ok(Form { value: band.width(), reference: Fit { shape, ..plain } })
+}
+
+fn least_squares(kind: Kind, points: Points) -> Result<Fit> {
+    fit(kind, points, None, Options { loss: Loss::L2, ..Options::default() })
+}
+
+fn narrowest_slab(points: &Points, origin: &Vector, normal: Vector) -> Result<Band> {
+    let band = zone::slab(points, origin, normal)?;
+    let [first, second] = tangents(&normal);
+    let extent = |axis: Vector| Band::across(points, origin, axis).width();
+    let in_space = points.dimension() == 3;
+    let reach = if in_space { extent(first).min(extent(second)) } else { extent(first) };
+    if band.width() < THIN * reach {
+        return Ok(band);
+    }
+    best_of(band, Band::width, |turn, share| {
+        let sideways = if in_space { turn.cos() * first + turn.sin() * second } else { first };
+        let tilt = if in_space { share.acos() } else { std::f64::consts::PI * share };
+        zone::slab(points, origin, tilt.cos() * normal + tilt.sin() * sideways)
+    })
+}
+
+fn narrowest_ring(points: &Points, center: Vector) -> Result<Band> {
+    let band = zone::ring(points, center, Side::Both)?;
+    if band.width() < THIN * band.high {
+        return Ok(band);
+    }
+    let near = around(band);
+    best_of(band, Band::width, |turn, share| zone::ring(points, near(turn, share), Side::Both))
+}
+
+/// The largest circle within the points. Even a thin zone can have several locally largest.
+fn largest_hole(points: &Points, center: Vector) -> Result<Band> {
+    let surrounds = |center: &Vector| filter::widest_opening(points, center) < std::f64::consts::PI;
+    if !surrounds(&center) {
+        return Err(Error::undetermined("an inscribed circle needs points on all sides of it"));
+    }
+    let start = Band::about(points, center);
+    let band = zone::ring(points, center, Side::Inner)?;
+    // A circle that has slipped out between two points could grow for ever.
+    let inside = |band: Band| if surrounds(&band.place) { band } else { start };
+    if start.width() < 1e-3 * start.high {
+        return Ok(inside(band));
+    }
+    let near = around(start);
+    let restart = |turn, share| zone::ring(points, near(turn, share), Side::Inner);
+    best_of(inside(band), |band| -band.low, |turn, share| restart(turn, share).map(inside))
+}
+
+/// The centres within a ring's width of its own.
+fn around(band: Band) -> impl Fn(f64, f64) -> Vector {
+    let reach = band.width().min(0.5 * band.high);
+    move |turn, share| band.place + reach * share.sqrt() * Vector::new(turn.cos(), turn.sin(), 0.0)
+}
+
+/// The least costly of `first` and the restarts, which get an angle and a share in (0, 1).
+fn best_of(
+    first: Band,
+    cost: impl Fn(&Band) -> f64,
+    restart: impl Fn(f64, f64) -> Result<Band>,
+) -> Result<Band> {
+    (0..RESTARTS).try_fold(first, |best, index| {
+        let other = restart(index as f64 * GOLDEN_ANGLE, (index as f64 + 0.5) / RESTARTS as f64)?;
+        Ok(if cost(&other) < cost(&best) { other } else { best })
+    })
+}
