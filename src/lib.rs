@@ -5,7 +5,7 @@
 //! | Layer | Modules | Job |
 //! |---|---|---|
 //! | Bindings | `bindings` | The only code that knows of Python |
-//! | Wings | [`geometry`], [`learn`], [`unmixing`], [`bearing`] | One field each |
+//! | Wings | [`geometry`], [`inspection`], [`learn`], [`unmixing`], [`bearing`] | One field each |
 //! | Solvers | [`solve`] | Reweighting, least squares and roots, free of any field |
 //! | Linear algebra | [`linalg`] | Dense and sparse matrices, transforms |
 //! | Runtime | [`runtime`], [`error`] | Threads, cancellation, vector instructions, failure |
@@ -14,6 +14,7 @@ pub mod bearing;
 mod bindings;
 pub mod error;
 pub mod geometry;
+pub mod inspection;
 pub mod learn;
 pub mod linalg;
 pub mod runtime;

@@ -8,6 +8,7 @@ mod bearing;
 mod call;
 mod discriminants;
 mod geometry;
+mod inspection;
 mod regression;
 mod subspaces;
 mod unmixing;
@@ -23,6 +24,7 @@ const WINGS: &[(&str, Register)] = &[
     ("bearing", bearing::register),
     ("discriminants", discriminants::register),
     ("geometry", geometry::register),
+    ("inspection", inspection::register),
     ("regression", regression::register),
     ("subspaces", subspaces::register),
     ("unmixing", unmixing::register),

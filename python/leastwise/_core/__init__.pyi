@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 from . import bearing as bearing
 from . import discriminants as discriminants
 from . import geometry as geometry
+from . import inspection as inspection
 from . import regression as regression
 from . import subspaces as subspaces
 from . import unmixing as unmixing

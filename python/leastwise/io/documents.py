@@ -1,6 +1,7 @@
 """Versioned TOML documents, checked against a schema."""
 
 import tomllib
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -27,6 +28,13 @@ def read_document(path: FilePath, schema: type[Schema], *, version: int) -> Sche
     if (found := content.pop("version")) != version:
         raise ValueError(f"{path} has version {found!r}, but this release reads version {version}")
     return check_section(content, schema, where=str(path))
+
+
+def write_document(path: FilePath, document: Section, *, version: int) -> None:
+    """Write a file that `read_document` reads."""
+    Path(path).write_bytes(
+        msgspec.toml.encode({"version": version, **msgspec.to_builtins(document)})
+    )
 
 
 def check_section(content: object, schema: type[Schema], *, where: str) -> Schema:

@@ -1,0 +1,27 @@
+"""Measurements from camera images: sub-pixel calipers, and recipes that judge parts.
+
+Coordinates are (x, y) = (column, row), with pixel centres at whole numbers, as in OpenCV. Images
+are 2-D arrays; uint8, uint16, float32 and float64 are read in place.
+"""
+
+from leastwise.inspection._edges import EdgePairs, Edges, find_edge_pairs, find_edges
+from leastwise.inspection._features import Polarity, Select, find_circle, find_ellipse, find_line
+from leastwise.inspection._recipe import Recipe
+from leastwise.inspection._report import Pose, Report
+from leastwise.io.images import read_image
+
+__all__ = [
+    "EdgePairs",
+    "Edges",
+    "Polarity",
+    "Pose",
+    "Recipe",
+    "Report",
+    "Select",
+    "find_circle",
+    "find_edge_pairs",
+    "find_edges",
+    "find_ellipse",
+    "find_line",
+    "read_image",
+]

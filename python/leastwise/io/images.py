@@ -1,0 +1,75 @@
+"""Image files, as grey arrays at their full depth."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise._types import FilePath
+
+if TYPE_CHECKING:
+    from PIL.ImageFile import ImageFile
+
+SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg")
+
+_FORMATS = ("PNG", "TIFF", "BMP", "JPEG")
+_GREY_MODES = ("L", "I;16", "I;16L", "I;16B", "I", "F")
+_BITS_PER_SAMPLE = 258  # The TIFF tag.
+
+
+def read_image(path: FilePath) -> NDArray[Any]:
+    """Read a PNG, TIFF, BMP or JPEG file as a grey image.
+
+    Sixteen-bit and float grey keep their depth, and colour becomes its luminance. The image is
+    turned as its orientation tag says, so that coordinates agree with a viewer's.
+
+    Parameters
+    ----------
+    path : path-like
+
+    Returns
+    -------
+    ndarray of shape (rows, columns)
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, has over 178 million pixels or several pages, or has 16-bit colour.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from PIL import Image
+    >>> from leastwise.inspection import read_image
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     Image.new("RGB", (3, 2), "white").save(f"{folder}/white.png")
+    ...     read_image(f"{folder}/white.png")
+    array([[255, 255, 255],
+           [255, 255, 255]], dtype=uint8)
+    """
+    from PIL import Image, ImageOps
+
+    with Path(path).open("rb") as file:
+        try:
+            image = Image.open(file, formats=_FORMATS)
+            _require_one_whole_frame(image)
+            ImageOps.exif_transpose(image, in_place=True)
+            return np.asarray(image if image.mode in _GREY_MODES else image.convert("L"))
+        except Image.UnidentifiedImageError:
+            raise ValueError(f"{path} is not a PNG, TIFF, BMP or JPEG image") from None
+        except Exception as error:  # On a damaged file, Pillow's decoders raise almost any type.
+            raise ValueError(f"{path} cannot be read: {error}") from error
+
+
+def _require_one_whole_frame(image: "ImageFile") -> None:
+    is_deep = any(";16B" in str(tile[3]) for tile in image.tile) if image.format == "PNG" else False
+    is_deep |= 16 in getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, ())
+    if is_deep and image.mode not in _GREY_MODES:
+        raise ValueError("its 16-bit colour would be cut to 8 bits: save it as 16-bit grey")
+    if image.format == "TIFF" and getattr(image, "is_animated", False):
+        size = image.size
+        image.seek(1)
+        if image.size == size:  # A smaller page is only a thumbnail.
+            raise ValueError("it has several pages: save each as a file")
+        image.seek(0)

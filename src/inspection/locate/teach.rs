@@ -1,0 +1,133 @@
+//! Choosing the marks of a part in its reference image.
+//!
+//! Half of them lie on the features that are measured, shared equally so that a small hole counts.
+//! The others lie on any strong edge: an outline or a keyway may be all that tells two poses apart.
+
+use nalgebra::Isometry2;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::pyramid::{Pyramid, on_level};
+use super::refine::{Refiner, edge_near, gauge};
+use super::{Locator, Mark, sweep};
+use crate::error::{Error, Result};
+use crate::inspection::Point;
+use crate::inspection::caliper::Reader;
+use crate::inspection::image::Image;
+use crate::inspection::threshold::median;
+
+/// On the coarsest level the part's radius is from this many pixels to twice as many.
+const COARSEST_RADIUS: f64 = 13.0;
+const MARKS: usize = 192;
+const LEAST_MARKS: usize = 8;
+/// An edge is strong if it has this share of the features' median gradient.
+const STRONG: f64 = 0.4;
+/// A part is round if it scores this well when turned by an arbitrary angle.
+const ROUND: f64 = 0.97;
+
+impl Locator {
+    /// Learns the part whose `features` have these edge points.
+    ///
+    /// Other edges count if they lie in the `region`, given by two opposite corners.
+    pub fn teach(
+        reference: Image,
+        features: &[Vec<Point>],
+        region: Option<[Point; 2]>,
+    ) -> Result<Self> {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut marks_on =
+            |image, level, count| choose_marks(image, level, count, features, region, &mut random);
+
+        Pyramid::new(reference, 0)?;
+        let full = marks_on(reference.reborrow(), 0, 2 * MARKS)?;
+        let corner = |pick: fn(&Point, &Point) -> Point| {
+            full.iter().map(|mark| mark.point).reduce(|a, b| pick(&a, &b))
+        };
+        let center =
+            0.5 * (corner(Point::inf).unwrap_or_default() + corner(Point::sup).unwrap_or_default());
+        let mut distances: Vec<f64> =
+            full.iter().map(|mark| (mark.point - center).norm()).collect();
+        distances.sort_by(f64::total_cmp);
+        let depth =
+            (distances[distances.len() * 9 / 10] / COARSEST_RADIUS).log2().max(0.0) as usize;
+        let thinnest = reference.size().into_iter().min().unwrap_or(0);
+        let pyramid = Pyramid::new(reference, depth.min((thinnest / 8).max(1).ilog2() as usize))?;
+
+        let mut levels = vec![full];
+        for level in 1..=pyramid.depth() {
+            let count = if level == pyramid.depth() { sweep::MAX_MARKS } else { MARKS };
+            match marks_on(pyramid.level(level), level, count) {
+                Ok(marks) => levels.push(marks),
+                // A thin part fades away before it is small: the last level that shows it must do.
+                Err(_) => break,
+            }
+        }
+        for (level, marks) in levels.iter_mut().enumerate() {
+            marks.iter_mut().for_each(|mark| mark.point -= on_level(&center, level));
+        }
+
+        let (level, gauge) = (levels.len().saturating_sub(4), gauge()?);
+        let mut refiner = Refiner::new(pyramid.level(level), &gauge, &levels[level]);
+        let mut is_round = true;
+        for angle in [1.0, 2.3] {
+            is_round &=
+                refiner.refine(Isometry2::new(on_level(&center, level), angle))?.score > ROUND;
+        }
+        Ok(Self { center, is_round, levels })
+    }
+}
+
+/// Up to `count` marks, in the pixels of the level and in random order.
+fn choose_marks(
+    image: Image,
+    level: usize,
+    count: usize,
+    features: &[Vec<Point>],
+    region: Option<[Point; 2]>,
+    random: &mut Xoshiro256PlusPlus,
+) -> Result<Vec<Mark>> {
+    let [x, y] = image.gradients();
+    let (smooth_x, smooth_y) = (Image::F32(x.view()), Image::F32(y.view()));
+    let gradient = |at: &Point| Point::new(smooth_x.sample(at), smooth_y.sample(at));
+    let features: Vec<Vec<Point>> = features
+        .iter()
+        .map(|points| points.iter().map(|point| on_level(point, level)).collect())
+        .collect();
+    let mut strengths: Vec<f64> = features.iter().flatten().map(|at| gradient(at).norm()).collect();
+    let strong = STRONG * median(&mut strengths).unwrap_or(0.0);
+
+    let region = region.map(|corners| corners.map(|corner| on_level(&corner, level)));
+    let is_in_region =
+        |at: &Point| region.is_none_or(|[a, b]| a.inf(&b) <= *at && *at <= a.sup(&b));
+    let is_strong =
+        |x: f32, y: f32| Point::new(x.into(), y.into()).norm_squared() > strong * strong;
+    let pixels = x.indexed_iter().zip(&y).filter(|&((_, &x), &y)| is_strong(x, y));
+    let others = pixels.map(|(((row, column), _), _)| Point::new(column as f64, row as f64));
+    let others: Vec<Point> = others.filter(is_in_region).collect();
+
+    let gauge = gauge()?;
+    let (mut reader, mut marks) = (Reader::new(image, &gauge), Vec::with_capacity(count));
+    let feature_count = features.len();
+    for (index, mut places) in features.into_iter().chain([others]).enumerate() {
+        let quota =
+            if index < feature_count { count / 2 * (index + 1) / feature_count } else { count };
+        let tries = places.len().min(8 * count);
+        for at in places.partial_shuffle(random, tries).0.iter() {
+            if marks.len() >= quota {
+                break;
+            }
+            let Some(normal) = gradient(at).try_normalize(strong) else { continue };
+            if let Some(edge) = edge_near(&mut reader, *at, normal, 1.0)? {
+                marks.push(Mark { point: edge.point, normal, steepness: edge.steepness });
+            }
+        }
+    }
+    if marks.len() < LEAST_MARKS {
+        return Err(Error::undetermined(
+            "the reference image has too few edges to locate a part by",
+        ));
+    }
+    marks.shuffle(random);
+    Ok(marks)
+}

@@ -1,0 +1,24 @@
+//! Measurements from images.
+//!
+//! Coordinates are (x, y) = (column, row), with pixel centres at whole numbers. A caliper reads
+//! only the pixels that it covers, so its cost does not depend on the size of the frame.
+
+mod caliper;
+mod crossings;
+mod feature;
+mod floor;
+mod image;
+pub mod locate;
+mod profile;
+mod threshold;
+mod track;
+
+pub use caliper::Gauge;
+pub use crossings::{Crossing, find_crossings};
+pub use feature::{Gap, Measurement, Settings, find_feature};
+pub use image::Image;
+pub use profile::{Polarity, Select};
+pub use track::Track;
+
+/// A position or direction in an image, in pixels.
+pub type Point = nalgebra::Vector2<f64>;
