@@ -1,6 +1,6 @@
 """What commands print and write: a table for people, JSON for programs, CSV and pictures."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,6 +37,21 @@ def print_table(rows: Sequence[Row]) -> None:
         width = max(map(len, cells))
         columns.append([align(cell, width) for cell in cells])
     click.echo("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
+
+
+def streamed_table(widths: Mapping[str, int]) -> Callable[[Row], None]:
+    """Print a heading, and give a function that prints a row. A negative width aligns left."""
+    from tqdm import tqdm
+
+    def write(row: Row) -> None:
+        cells = []
+        for name, width in widths.items():
+            align = str.ljust if width < 0 else str.rjust
+            cells.append(align(_readable(row[name]), max(abs(width), len(name))))
+        tqdm.write("  ".join(cells).rstrip())  # Above the progress bar, if there is one.
+
+    write({name: name for name in widths})
+    return write
 
 
 def write_csv(path: Path, rows: Sequence[Row]) -> None:

@@ -1,0 +1,98 @@
+"""``leastwise measure`` and ``leastwise demo``."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from leastwise.cli import main
+from leastwise.cli.page import capability
+from leastwise.inspection import Recipe
+from tests.inspection import scenes
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(arguments), catch_exceptions=False)
+
+
+def rows_of(path):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
+
+
+@pytest.fixture(autouse=True)
+def parts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scenes.load(tmp_path, scenes.WASHER)
+    Path("lot [a]").mkdir()
+    for name, bore in ("p9.png", 70), ("p10.TIF", 70), ("p11.bmp", 72):
+        Image.fromarray(scenes.photograph(scenes.washer(bore=bore), seed=0)).save(f"lot [a]/{name}")
+    Path("lot [a]/notes.txt").write_text("not an image")
+
+
+@pytest.mark.parametrize(
+    ("images", "code", "statuses"),
+    [
+        (["lot [a]/p9.png"], 0, ["pass"]),
+        (["lot [a]"], 1, ["pass", "pass", "fail"]),
+        (
+            ["*/p1*", "lot [a]/notes.txt", "none*.png", "lot [a]/p9.png"],
+            2,
+            ["pass", "fail", "error", "error", "pass"],
+        ),
+    ],
+)
+def test_files_folders_patterns_and_exit_codes(images, code, statuses):
+    result = run("measure", "recipe.toml", *images, "--json", "--output", "out.csv")
+    assert result.exit_code == code
+    assert [row["status"] for row in json.loads(result.stdout)] == statuses
+    assert [row["status"] for row in rows_of("out.csv")] == statuses
+
+
+def test_names_stay_text_in_the_table_and_the_page():
+    name = "=cmd $\\x$ <script>.bmp"
+    Path("lot [a]/p11.bmp").rename(name)
+    run("measure", "recipe.toml", name, "lot [a]", "--output", "out.csv", "--report", "out.html")
+    page = Path("out.html").read_text()
+    assert rows_of("out.csv")[0]["path"] == f"'{name}"
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    assert "66.7%" in page
+    assert (page.count("data:image/png"), page.count("data:image/jpeg")) == (3, 1)
+
+
+def test_results_survive_an_interruption(monkeypatch):
+    def interrupted(recipe, paths, executor):
+        yield recipe.run(scenes.shade(scenes.washer()))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Recipe, "run_files", interrupted)
+    result = run(
+        "measure", "recipe.toml", "lot [a]", "--json", "--output", "out.csv", "--report", "out.html"
+    )
+    assert result.exit_code == 2
+    assert len(json.loads(result.stdout)) == len(rows_of("out.csv")) == 1
+    assert "stopped after 1 of 3" in Path("out.html").read_text()
+
+
+def test_capability_indices():
+    values = np.array([9.0, 10.0, 11.0])
+    assert capability(values, 7, 16) == pytest.approx((1.5, 1.0))
+    assert capability(values, None, 16) == pytest.approx((np.nan, 2.0), nan_ok=True)
+
+
+def test_the_demo_catches_its_faults_and_spares_an_earlier_one():
+    Path("leastwise-demo").mkdir()
+    Path("leastwise-demo/bracket.toml").write_text("edited")
+    assert run("demo").exit_code == 0
+    assert Path("leastwise-demo/bracket.toml").read_text() == "edited"
+    rows = rows_of("leastwise-demo-2/results.csv")
+    assert [number for number, row in enumerate(rows, 1) if row["status"] != "pass"] == [
+        3,
+        7,
+        11,
+        14,
+    ]
