@@ -53,6 +53,10 @@ pub struct Options {
     pub scale: Option<f64>,
     /// A floor for the estimate.
     pub min_scale: f64,
+    /// Replaces the usual limit on the number of steps.
+    pub max_steps: Option<usize>,
+    /// Replaces the usual share of the noise level below which a movement is negligible.
+    pub tolerance: Option<f64>,
 }
 
 impl Options {
@@ -61,6 +65,7 @@ impl Options {
             loss: Loss::from_name(loss)?,
             scale: scale.map(|scale| require_positive("scale", scale)).transpose()?,
             min_scale: require_non_negative("min_scale", min_scale.unwrap_or(0.0))?,
+            ..Self::default()
         })
     }
 }
@@ -135,10 +140,12 @@ impl<'a, M: Model> Problem<'a, M> {
     ) -> Result<Option<Outcome<M>>> {
         let (rank, scales_per_quantile) = self.scale_rule(options.loss);
         // Tukey's fit is wanted fast and well within its noise; the others to compare digits with.
-        let tolerance = if options.loss == Loss::Tukey { 1e-4 } else { 1e-9 };
+        let usual_tolerance = if options.loss == Loss::Tukey { 1e-4 } else { 1e-9 };
+        let tolerance = options.tolerance.unwrap_or(usual_tolerance);
+        let max_steps = options.max_steps.unwrap_or(MAX_STEPS);
         let (mut quantile, mut scale, mut last_movement) = (f64::INFINITY, 0.0, f64::INFINITY);
 
-        for steps in 1..=MAX_STEPS {
+        for steps in 1..=max_steps {
             self.allow_interruption()?;
             if steps == 1 || options.loss != Loss::L2 {
                 self.measure(|data, out| model.residuals(simd, data, out));
@@ -160,7 +167,7 @@ impl<'a, M: Model> Problem<'a, M> {
             }
             last_movement = movement;
         }
-        Ok(Some(Outcome { model, scale, steps: MAX_STEPS, converged: false }))
+        Ok(Some(Outcome { model, scale, steps: max_steps, converged: false }))
     }
 
     /// The vote at which to read |residual|, and the factor from there to the noise level.
