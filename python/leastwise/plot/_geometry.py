@@ -38,7 +38,7 @@ def fit(result: Fit, ax: Axes | None = None) -> Axes:
     ax.plot(*outline(result).T, color="black", linewidth=1, label="fit")
     ax.set(xlabel="x", ylabel="y")
     ax.set_aspect("equal", adjustable="datalim")
-    ax.legend(loc="upper right")
+    ax.legend(loc="best")
     return ax
 
 
@@ -71,7 +71,7 @@ def residuals(result: Fit, ax: Axes | None = None) -> Axes:
     ax.axhline(0, color=GREY, linewidth=0.8)
     _scatter(ax, result, along, result.residuals)
     ax.set(xlabel=label, ylabel="residual")
-    ax.legend(loc="upper right")
+    ax.legend(loc="best")
     return ax
 
 
