@@ -73,6 +73,7 @@ def test_groups_keep_their_names_and_order(tmp_path, encoding):
         ("x,y\n" + ROWS + "nan,nan\n", "line 5.*'nan'"),
         ("x,y\n" + ROWS + "1,5,2,5\n", "line 5 has 4 cells"),
         ("x,y\n" + ROWS + '"1,2\n3,4\n', "line .*quoting"),
+        ("x,y,note\n" + 300 * "1,2,a\n" + '3,4,"b\n5,6,c\n', "quoting"),
         ("x\ty\n1,234\t2,500\n3,000\t4,125\n", "line 2.*ambiguous"),
         ("id,u,v\n1,2,3\n2,5,7\n", "ambiguous.*name them"),
         ("x,y,z\n1,2,3\n2,5,7\n", "in space"),

@@ -1,9 +1,10 @@
 """Text files and workbooks as grids of cells, before anything is known of their meaning."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,14 +13,22 @@ from leastwise.io._numerals import looks_numeric
 NumberedRow: TypeAlias = tuple[int, list[str]]
 
 _SAMPLE_LINES = 40
+_WHOLE_LINES = re.compile(r"(?s:.{1,65536})[^\n]*\n?")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 
 
-def find_delimiter(lines: list[str]) -> str:
+def lines_of(text: str) -> Iterator[str]:
+    """Yield the lines, however they end, without splitting more of the text than is read."""
+    blocks = (block[0] for block in _WHOLE_LINES.finditer(text))
+    return chain.from_iterable(io.StringIO(block, newline=None) for block in blocks)
+
+
+def find_delimiter(text: str) -> str:
     """Return the character between the cells; a space stands for any run of blanks."""
     from clevercsv import Sniffer
 
     # The sniffer is slow, and titles mislead it: show it the end of a short sample.
+    lines = (line.rstrip("\n") for line in lines_of(text))
     with_digits = (line for line in lines if re.search(r"\d", line) and not line.startswith("# "))
     sample = list(islice(with_digits, _SAMPLE_LINES))
     sample = [line[:2000].strip(" ") for line in sample[len(sample) // 2 :]]
@@ -35,10 +44,11 @@ def find_delimiter(lines: list[str]) -> str:
     return dialect.delimiter if dialect and dialect.delimiter else " "
 
 
-def text_rows(path: Path, lines: list[str], delimiter: str) -> Iterator[NumberedRow]:
+def text_rows(path: Path, text: str, delimiter: str) -> Iterator[NumberedRow]:
     """Yield each row with the line on which it ends."""
+    lines = lines_of(text)
     if delimiter == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
+        lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:

@@ -1,6 +1,5 @@
 """Files of points: which columns are coordinates, and which rows belong together."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,18 +17,27 @@ def read_points(
     """
     table = read_table(path, names={"x", "y", "z"})
     key = None if group is None else _group_column(table, group)
-    points = table.numbers(_coordinate_columns(table, dimensions, key))
+    points, labels = table.labelled_numbers(_coordinate_columns(table, dimensions, key), key)
     if points.shape[1] > max(dimensions):
         points = _without_constant_axis(table, points)
-    if key is None:
+    if key is None or labels is None:
         return {"": points}
-    rows = defaultdict(list)
-    for row, name in enumerate(map(str.strip, table.columns[key])):
-        # A data frame may have saved part 7 as 7.0.
-        rows[name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name].append(row)
-    if "" in rows:
-        raise ValueError(f"{table.place(rows[''][0], key)}: the cell is empty")
-    return {name: points[members] for name, members in rows.items()}
+    starts = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()]
+    numbers: dict[str, int] = {}
+    runs = [numbers.setdefault(_group_name(label), len(numbers)) for label in labels[starts]]
+    groups = np.repeat(runs, np.diff([*starts, len(labels)]))
+    if "" in numbers:
+        raise ValueError(
+            f"{table.place(int(np.argmax(groups == numbers[''])), key)}: the cell is empty"
+        )
+    sets = np.split(points[np.argsort(groups, kind="stable")], np.bincount(groups).cumsum()[:-1])
+    return dict(zip(numbers, sets, strict=True))
+
+
+def _group_name(label: str) -> str:
+    name = label.strip()
+    # A data frame may have saved part 7 as 7.0.
+    return name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
 
 
 def _group_column(table: Table, group: str) -> int:
@@ -38,7 +46,7 @@ def _group_column(table: Table, group: str) -> int:
     if table.header is not None:
         names = ", ".join(map(repr, table.header))
         raise ValueError(f"{table.path} has no column {group!r}, only {names}")
-    if not (group.isdecimal() and 1 <= int(group) <= len(table.columns)):
+    if not (group.isdecimal() and 1 <= int(group) <= table.width):
         raise ValueError(f"{table.path} has no header: give the group column's number, from 1")
     return int(group) - 1
 
@@ -49,7 +57,7 @@ def _coordinate_columns(table: Table, dimensions: Sequence[int], key: int | None
         columns = [x, y] if z is None else [x, y, z]
     else:
         # An unnamed column under a header is a data frame's index.
-        named = [i for i in range(len(table.columns)) if table.header is None or table.header[i]]
+        named = [i for i in range(table.width) if table.header is None or table.header[i]]
         columns = [column for column in named if column != key and table.holds_numbers(column)]
         if len(columns) > max(dimensions) and (table.header or len(columns) > 3):
             raise ValueError(

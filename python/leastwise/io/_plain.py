@@ -1,0 +1,48 @@
+"""The quick path for large files: NumPy's parser, wherever it leaves no doubt."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leastwise._types import FloatArray
+from leastwise.io._grids import lines_of
+
+
+class PlainText(NamedTuple):
+    """A text table whose data start after `skipped` lines."""
+
+    text: str
+    delimiter: str
+    skipped: int
+
+    def read(
+        self, width: int, columns: Sequence[int], label: int | None
+    ) -> tuple[FloatArray, NDArray[np.object_] | None] | None:
+        """Return the numbers and labels, or None unless all rows are whole and plain."""
+        has_decimal_commas = self.delimiter == ";" and "." not in self.text
+        text = self.text.replace(",", ".") if has_decimal_commas else self.text
+        if label in columns or "\n#" in text:
+            return None
+        kinds = ["f8" if column in columns else "O" for column in range(width)]
+        try:
+            records = np.loadtxt(
+                lines_of(text),
+                dtype=[(str(column), kind) for column, kind in enumerate(kinds)],
+                delimiter=self.delimiter.strip(" ") or None,
+                comments=None,
+                quotechar='"',
+                skiprows=self.skipped,
+                ndmin=1,
+            )
+        except ValueError:
+            return None
+        # A stray quotation mark would have swallowed the lines after it.
+        if '"' in text and len(records) + self.skipped <= text.rstrip().count("\n"):
+            return None
+        numbers = np.column_stack([records[str(column)] for column in columns])
+        labels = None if label is None else records[str(label)]
+        if labels is not None and has_decimal_commas and "." in "".join(labels):
+            return None
+        return (numbers, labels) if np.isfinite(numbers).all() else None
