@@ -25,7 +25,7 @@ use crate::solve::start::Search;
 
 const MAX_NEWTON_STEPS: usize = 40;
 /// The error after a step is about the square of this share.
-const NEWTON_TOLERANCE: f64 = 1e-7;
+const NEWTON_TOLERANCE: f64 = 1e-5;
 /// An ellipse this many times longer than its points' reach is on its way to a parabola.
 const MAX_EXTRAPOLATION: f64 = 200.0;
 

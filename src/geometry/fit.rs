@@ -77,7 +77,8 @@ fn fit_figure<S: Simd, F: Figure>(
         return Err(Error::undetermined(cause));
     }
     if options.loss != Loss::L2 && options.scale.is_none() {
-        options.min_scale = options.min_scale.max(lattice::quantisation_noise(counted.clone()));
+        options.min_scale =
+            options.min_scale.max(lattice::quantisation_noise(&points, prior.as_deref()));
     }
 
     let mut problem = Problem::<F>::new(&points, prior.as_deref());

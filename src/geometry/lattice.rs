@@ -5,18 +5,26 @@
 //! and no noise level may be estimated below it. The test is strict, to rounding error: evenly
 //! spaced readings of a fine instrument must not pass for pixels.
 
-use super::points::Vector;
+use super::points::{Points, Vector};
 
-/// The pitch is guessed from this many points, and then checked against all.
+/// The pitch is guessed from this many points, and then checked against up to twice the next.
 const GUESSING_POINTS: usize = 16;
+const CHECKED_POINTS: usize = 256;
 /// How often the guess may give way to a remainder, as in Euclid's algorithm.
 const REFINEMENTS: usize = 3;
 
-/// The least noise level that these points can have.
-pub fn quantisation_noise(points: impl Iterator<Item = Vector> + Clone) -> f64 {
+/// The least noise level that the points of any weight can have.
+pub fn quantisation_noise(points: &Points, weights: Option<&[f64]>) -> f64 {
+    // The first points show the smallest steps, and the others whether the lattice holds throughout.
+    let head = points.len().min(CHECKED_POINTS);
+    let rows = (0..head).chain((head..points.len()).step_by(1 + points.len() / CHECKED_POINTS));
+    let counted = rows.filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0));
+    let (dimension, points) = (points.dimension(), counted.map(|row| points.get(row)));
     let in_single = is_single(points.clone()).then(|| pitch(points.clone(), f32::EPSILON.into()));
     let pitch = in_single.flatten().or_else(|| pitch(points.clone(), 256.0 * f64::EPSILON));
-    pitch.filter(|_| !is_level_but_for_one(points)).map_or(0.0, |pitch| pitch / 12f64.sqrt())
+    pitch
+        .filter(|_| !is_level_but_for_one(points, dimension))
+        .map_or(0.0, |pitch| pitch / 12f64.sqrt())
 }
 
 /// The relative rounding error of the coordinates.
@@ -65,8 +73,8 @@ fn pitch(points: impl Iterator<Item = Vector> + Clone, epsilon: f64) -> Option<f
 }
 
 /// Whether all points but one share a coordinate: that is an outlier, not a staircase.
-fn is_level_but_for_one(points: impl Iterator<Item = Vector> + Clone) -> bool {
-    (0..3).any(|axis| {
+fn is_level_but_for_one(points: impl Iterator<Item = Vector> + Clone, dimension: usize) -> bool {
+    (0..dimension).any(|axis| {
         let values = points.clone().map(move |point| point[axis]);
         values
             .clone()

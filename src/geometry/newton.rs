@@ -8,7 +8,7 @@ use super::points::Points;
 use crate::runtime::simd::*;
 
 /// Steps and residuals within this share of the shape's size leave the linearisation sound.
-const TRUSTED_SHARE: f64 = 0.01;
+const TRUSTED_SHARE: f64 = 0.05;
 const MAX_HALVINGS: usize = 30;
 
 /// Takes the step, halved until the cost falls.

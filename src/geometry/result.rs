@@ -78,8 +78,12 @@ impl Fit {
     pub fn endpoints(&self) -> Option<[Vector; 2]> {
         let line = self.shape.axis()?;
         let stations = self.points.weighing(self.prior.as_deref()).map(|at| line.station(&at));
-        let widen = |(low, high): (f64, f64), at: f64| (low.min(at), high.max(at));
-        let (low, high) = stations.fold((f64::INFINITY, f64::NEG_INFINITY), widen);
+        let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+        // Plain comparisons: `min` and `max` spend most of their time on NaN, and there is none.
+        for station in stations {
+            low = if station < low { station } else { low };
+            high = if station > high { station } else { high };
+        }
         Some([line.at(low), line.at(high)])
     }
 

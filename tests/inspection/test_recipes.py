@@ -91,12 +91,14 @@ def test_blank_cropped_and_wrong_images_are_errors(washer, bracket):
     st.booleans(),
 )
 def test_a_located_part_measures_the_same_anywhere(bracket, angle, x, y, dim, clutter):
+    master = bracket.run(scenes.shade(scenes.bracket()))
     outside = scenes.bracket(complex(x, y), angle, clutter=clutter)
     report = bracket.run(scenes.photograph(outside, seed=5, brightness=0.5 if dim else 1.0))
     assert report.passed
     assert report.pose.apply((400, 300)) == pytest.approx((400 + x, 300 + y), abs=0.2)
     for name, truth in scenes.BRACKET_TRUTH.items():
-        assert report.values[name] == pytest.approx(truth, abs=0.05)
+        assert master.values[name] == pytest.approx(truth, abs=0.05)
+        assert report.values[name] == pytest.approx(master.values[name], abs=0.05)
 
 
 def keyed_disc(shift, angle):

@@ -17,8 +17,10 @@ use crate::solve::loss::Loss;
 
 /// A zone wider than this share of the points' reach may be only locally narrowest.
 const THIN: f64 = 0.05;
-/// How many other starts such a zone is then compared with.
-const RESTARTS: usize = 96;
+/// Such a zone is compared with those from other starts: fewer for dense points, which leave
+/// less room for a second optimum.
+const RESTARTS: std::ops::RangeInclusive<usize> = 3..=96;
+const RESTARTED_POINTS: usize = 30_000;
 /// The golden angle, whose multiples spread evenly however many are taken.
 const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
 
@@ -114,7 +116,7 @@ fn narrowest_slab(points: &Points, origin: &Vector, normal: Vector) -> Result<Ba
     if band.width() < THIN * reach {
         return Ok(band);
     }
-    best_of(band, Band::width, |turn, share| {
+    best_of(points, band, Band::width, |turn, share| {
         let sideways = if in_space { turn.cos() * first + turn.sin() * second } else { first };
         let tilt = if in_space { share.acos() } else { std::f64::consts::PI * share };
         zone::slab(points, origin, tilt.cos() * normal + tilt.sin() * sideways)
@@ -127,7 +129,9 @@ fn narrowest_ring(points: &Points, center: Vector) -> Result<Band> {
         return Ok(band);
     }
     let near = around(band);
-    best_of(band, Band::width, |turn, share| zone::ring(points, near(turn, share), Side::Both))
+    best_of(points, band, Band::width, |turn, share| {
+        zone::ring(points, near(turn, share), Side::Both)
+    })
 }
 
 /// The largest circle within the points. Even a thin zone can have several locally largest.
@@ -145,7 +149,7 @@ fn largest_hole(points: &Points, center: Vector) -> Result<Band> {
     }
     let near = around(start);
     let restart = |turn, share| zone::ring(points, near(turn, share), Side::Inner);
-    best_of(inside(band), |band| -band.low, |turn, share| restart(turn, share).map(inside))
+    best_of(points, inside(band), |band| -band.low, |turn, share| restart(turn, share).map(inside))
 }
 
 /// The centres within a ring's width of its own.
@@ -156,12 +160,14 @@ fn around(band: Band) -> impl Fn(f64, f64) -> Vector {
 
 /// The least costly of `first` and the restarts, which get an angle and a share in (0, 1).
 fn best_of(
+    points: &Points,
     first: Band,
     cost: impl Fn(&Band) -> f64,
     restart: impl Fn(f64, f64) -> Result<Band>,
 ) -> Result<Band> {
-    (0..RESTARTS).try_fold(first, |best, index| {
-        let other = restart(index as f64 * GOLDEN_ANGLE, (index as f64 + 0.5) / RESTARTS as f64)?;
+    let count = (RESTARTED_POINTS / points.len()).clamp(*RESTARTS.start(), *RESTARTS.end());
+    (0..count).try_fold(first, |best, index| {
+        let other = restart(index as f64 * GOLDEN_ANGLE, (index as f64 + 0.5) / count as f64)?;
         Ok(if cost(&other) < cost(&best) { other } else { best })
     })
 }
