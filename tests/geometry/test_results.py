@@ -1,6 +1,10 @@
 """What a fit offers: its attributes, defects and relations to other fits."""
 
+import contextlib
+import mmap
 import pickle
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,3 +111,22 @@ def test_relations_in_space():
     assert distance_between(floor, skew) == pytest.approx(2)
     with pytest.raises(ValueError, match="both"):
         distance_between(floor, fit_line([[0, 0], [1, 1]]))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_million_fits_leak_nothing():
+    points = edges.line(np.random.default_rng(4), 12, 0.2).points
+
+    def resident_after(count):
+        for index in range(count):
+            fit = fit_line(points)
+            if index % 10 == 0:
+                assert fit.residuals.size + fit.point.size + len(fit.defects()) > 14
+                with contextlib.suppress(FitError):
+                    fit_line(points[:1])
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+    before, references = resident_after(10_000), sys.getrefcount(points)
+    # The smallest allocation, leaked by every tenth fit, would be 1.6 MB.
+    assert resident_after(1_000_000) - before < 1e6
+    assert sys.getrefcount(points) == references
