@@ -1,0 +1,117 @@
+"""Samples as non-negative mixtures of standards."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from leastwise._core import FitError
+from leastwise._core.unmixing import unmix as solve
+from leastwise._types import FloatArray
+from leastwise.unmixing._names import Named, Names, listed, match
+from leastwise.unmixing._result import Unmixing
+
+
+def unmix(
+    samples: Any,
+    standards: Any,
+    *,
+    detection_limits: Any = None,
+    robust: bool = True,
+    unmatched: Literal["raise", "drop"] = "raise",
+) -> Unmixing:
+    """Find how much of each standard a sample holds, and which peaks come from none of them.
+
+    The noise is taken to grow with the peak. Samples are fitted in parallel, each on its own.
+
+    Parameters
+    ----------
+    samples : array-like of shape (peaks,) or (samples, peaks)
+        In any unit. NaN is a peak that was not measured. A value that is below its detection
+        limit, zero or negative is a non-detect: known only to lie below that limit.
+    standards : array-like of shape (sources, peaks)
+        At most 500 profiles, in any unit: each is scaled to sum to 1. Data frames, series and
+        mappings are matched to the samples by the names of their peaks.
+    detection_limits : float or array-like of shape (peaks,) or (samples, peaks), optional
+        In the samples' unit. A non-detect without one takes its sample's smallest detected peak.
+    robust : bool, default=True
+        Whether to discount peaks that stray, and to leave the flagged ones out. Otherwise they are
+        still flagged, but count in full.
+    unmatched : {"raise", "drop"}, default="raise"
+        What to do about a name on one side only. A dropped peak of the standards is treated as not
+        measured, so that the fractions remain those of the whole standards.
+
+    Returns
+    -------
+    Unmixing
+        Look at ``fits_standards`` before ``fractions``. Among several samples, one that
+        determines no answer is NaN, with its cause in ``errors``.
+
+    Raises
+    ------
+    leastwise.FitError
+        If the standards cannot be told apart, or a single sample determines no answer.
+
+    Examples
+    --------
+    >>> from leastwise.unmixing import unmix
+    >>> standards = [[4, 3, 2, 1, 0, 0, 0], [0, 0, 1, 2, 3, 4, 0]]
+    >>> result = unmix([12, 9, 7, 5, 3, 4, 10], standards)
+    >>> result.fractions.round(3).tolist()
+    [0.75, 0.25]
+    >>> result.interferents.nonzero()[0].tolist(), round(result.unexplained_fraction, 3)
+    ([6], 0.2)
+    """
+    if unmatched not in ("raise", "drop"):
+        raise ValueError(f'unmatched must be "raise" or "drop", not {unmatched!r}')
+    samples, standards = Named.of("samples", samples), Named.of("standards", standards)
+    peaks, standard_peaks = match(samples, standards, drop=unmatched == "drop")
+    values, profiles = samples.values(peaks), np.atleast_2d(standards.values(standard_peaks))
+    if values.ndim not in (1, 2) or not values.size:
+        raise ValueError(
+            f"samples must have shape (peaks,) or (samples, peaks), not {values.shape}"
+        )
+    if not (samples.peaks and standards.peaks) and profiles.shape[-1] != values.shape[-1]:
+        raise ValueError(
+            f"standards must have shape (sources, {values.shape[-1]}), with a column for each of "
+            f"the samples' peaks, not {profiles.shape}"
+        )
+    measured = np.array(values, order="C", ndmin=2)
+    limits = _limits(detection_limits, peaks, samples.rows, measured.shape)
+
+    (scaled, *by_source), by_peak, by_sample, failures = solve(measured, profiles, limits, robust)
+    if failures and values.ndim == 1:
+        raise FitError(f"the sample cannot be unmixed: {failures[0][1]}")
+    result = Unmixing(
+        by_source[0],
+        by_source[1],
+        *by_peak,
+        *by_sample,
+        measured=measured,
+        detection_limits=np.broadcast_to(limits, measured.shape),
+        standards=scaled,
+        sources=standards.rows,
+        peaks=peaks,
+        samples=samples.rows,
+        _failures=tuple(failures),
+    )
+    return result if values.ndim == 2 else result[0]
+
+
+def _limits(
+    detection_limits: Any, peaks: Names | None, samples: Names | None, shape: tuple[int, ...]
+) -> FloatArray:
+    """Return a copy of the limits as a matrix that broadcasts to the samples' `shape`."""
+    if detection_limits is None:
+        return np.zeros((1, 1))
+    named = Named.of("detection_limits", detection_limits)
+    if named.peaks and peaks and (missing := set(peaks).difference(named.peaks)):
+        raise ValueError(f"detection_limits has no {listed([p for p in peaks if p in missing])}")
+    limits = np.array(named.values(peaks), ndmin=2)
+    if limits.shape not in ((1, 1), (1, shape[1]), shape):
+        raise ValueError(
+            f"detection_limits must be a number, or have shape ({shape[1]},) or {shape}, "
+            f"not {np.shape(detection_limits)}"
+        )
+    if len(limits) > 1 and named.rows and samples and named.rows != samples:
+        raise ValueError("detection_limits must have the samples' rows, in the same order")
+    return limits
