@@ -1,0 +1,106 @@
+"""Constrained ridge and robust regression. The error is the largest in any coefficient."""
+
+import numpy as np
+from sklearn.linear_model import HuberRegressor, LinearRegression, Ridge, RidgeCV
+
+from benches.harness import race, scaling
+from leastwise.learn import ConstrainedRidge, RobustRegression
+
+SMALL, LARGE = (1000, 10), (100_000, 20)
+
+
+class Problem:
+    """Correlated features whose coefficients sum to one; some targets are grossly wrong."""
+
+    def __init__(self, seed, shape, outliers):
+        random = np.random.default_rng(seed)
+        self.X = random.normal(size=shape) + 0.5 * random.normal(size=(shape[0], 1))
+        self.truth = random.normal(size=shape[1])
+        self.truth += (1 - self.truth.sum()) / shape[1]
+        self.y = 2 + self.X @ self.truth + random.normal(size=shape[0])
+        wrong = random.random(shape[0]) < outliers
+        self.y[wrong] += random.normal(20, 10, wrong.sum())
+        self.with_ones = np.c_[np.ones(shape[0]), self.X]
+
+
+def problems(shape, outliers=0.0):
+    return [Problem(seed, shape, outliers) for seed in range(8 if shape == SMALL else 2)]
+
+
+def fitting(estimator):
+    return lambda problem: estimator.fit(problem.X, problem.y).coef_
+
+
+def error(coefficients, problem):
+    return np.abs(coefficients - problem.truth).max()
+
+
+def label(job, shape):
+    return f"{job}, {shape[0]:,} x {shape[1]:,}"
+
+
+def rlm(norm):
+    import statsmodels.api as sm
+
+    weights = getattr(sm.robust.norms, norm)()
+    return lambda problem: sm.RLM(problem.y, problem.with_ones, M=weights).fit().params[1:]
+
+
+def bench_huber():
+    ours = fitting(RobustRegression(loss="huber"))
+    peers = {"statsmodels RLM": rlm("HuberT"), "HuberRegressor": fitting(HuberRegressor())}
+    for shape in (SMALL, LARGE):
+        race(label("Huber", shape), problems(shape, 0.1), ours, peers, target=3, error=error)
+
+
+def bench_tukey():
+    ours, peers = fitting(RobustRegression()), {"statsmodels RLM": rlm("TukeyBiweight")}
+    for shape, target in ((SMALL, 3), (LARGE, 5)):
+        race(label("Tukey", shape), problems(shape, 0.1), ours, peers, target=target, error=error)
+
+
+def bench_restricted():
+    import statsmodels.api as sm
+
+    def peer(problem):
+        row = np.r_[0, np.ones(len(problem.truth))][np.newaxis]
+        return sm.GLM(problem.y, problem.with_ones).fit_constrained((row, [1])).params[1:]
+
+    for shape in (SMALL, LARGE):
+        ours = ConstrainedRidge(alpha=0, constraints=np.ones(shape[1]), constraint_values=1)
+        job, peers = label("Restricted least squares", shape), {"fit_constrained": peer}
+        race(job, problems(shape), fitting(ours), peers, target=10, error=error)
+
+
+def bench_chosen_penalty():
+    peers = {"RidgeCV, 100 alphas": fitting(RidgeCV(alphas=np.logspace(-4, 4, 100)))}
+    cases = [("gcv", SMALL, 10), ("gcv", LARGE, 10), ("loo", LARGE, None)]
+    for rule, shape, target in [*cases, ("gcv", (2000, 500), None), ("gcv", (200, 5000), None)]:
+        job, ours = label(f"Ridge by {rule}", shape), fitting(ConstrainedRidge(alpha=rule))
+        race(job, problems(shape), ours, peers, target=target, error=error)
+
+
+def bench_given_penalty():
+    ours, peers = fitting(ConstrainedRidge(alpha=1.0)), {"Ridge (no errors)": fitting(Ridge())}
+    for shape in (SMALL, LARGE, (2000, 500), (200, 5000)):
+        race(label("Ridge, alpha=1", shape), problems(shape), ours, peers, error=error)
+
+
+def bench_predict():
+    problem = problems(LARGE)[0]
+    ours = ConstrainedRidge().fit(problem.X, problem.y)
+    peers = {"LinearRegression": LinearRegression().fit(problem.X, problem.y).predict}
+    layouts = {
+        "one row": problem.X[:1],
+        "100,000 rows": problem.X,
+        "100,000 float32 rows": problem.X.astype(np.float32),
+        "100,000 rows in Fortran order": np.asfortranarray(problem.X),
+    }
+    for name, X in layouts.items():
+        race(f"Predict {name}", [X], ours.predict, peers)
+
+
+def bench_threads():
+    inputs = problems(LARGE, 0.1)
+    scaling(label("Tukey", LARGE), inputs, fitting(RobustRegression()))
+    scaling(label("Ridge by gcv", LARGE), inputs, fitting(ConstrainedRidge()))
