@@ -3,6 +3,9 @@
 //! The system is `(X'X + penalty I) W = X'Y`. From `W = 0` every iterate lies in the row space of
 //! `X`, so without a penalty the limit is the shortest solution. Iteration stops on the relative
 //! residual, with each equation scaled to a unit diagonal so that no column's units decide.
+//!
+//! A common word's column grows with the corpus, and the condition number with it, so the longest
+//! columns are damped. The others are left alone: Jacobi's scaling of all of them slows real text.
 
 use super::centered::CenteredSparse;
 use super::lanes::Lanes;
@@ -12,6 +15,10 @@ use crate::runtime::simd::*;
 
 /// Past this relative residual, rounding would undo the progress on a singular system.
 const FINEST_TOLERANCE: f64 = 1e-14;
+/// A column is damped once its squared length is so many times that of a typical row.
+const LONG_COLUMN: f64 = 5.0;
+/// Damping leaves the row space, and a penalty below this share of a row would not pull it back.
+const LEAST_PULL: f64 = 0.01;
 
 /// When an iterative solver gives up or is satisfied.
 #[derive(Clone, Copy)]
@@ -47,13 +54,25 @@ pub fn solve(
     stopping: Stopping,
 ) -> Result<(Vec<Lanes>, Lanes, Outcome)> {
     let mut weights = vec![Lanes::ZERO; moments.len()];
-    let mut search = Search::new(samples, moments, penalty, stopping);
+    let mut search = Search::new(samples, moments, penalty, damping(samples, penalty), stopping);
     while search.advance()? {
         for (weights, &direction) in weights.iter_mut().zip(&search.direction) {
             *weights = *weights + search.step * direction;
         }
     }
-    Ok((weights, search.squares, search.outcome()))
+    let squares = Lanes::total(search.residual.iter().map(|&residual| residual * residual));
+    Ok((weights, squares, search.outcome()))
+}
+
+/// The diagonal of the preconditioner's inverse.
+fn damping(samples: &CenteredSparse, penalty: f64) -> Vec<f64> {
+    let squares = &samples.summary.squares;
+    let row = squares.sum() / samples.columns.dim().1 as f64;
+    if penalty <= LEAST_PULL * row {
+        return vec![1.0; squares.len()];
+    }
+    let long = LONG_COLUMN * row.max(penalty);
+    squares.iter().map(|squares| (long / (squares + penalty)).min(1.0)).collect()
 }
 
 /// Returns `observe(W)`, a linear map, for each penalty, at about the cost of the smallest.
@@ -68,7 +87,8 @@ pub fn observe_path(
     observe: impl Fn(&[Lanes]) -> Vec<Lanes>,
 ) -> Result<(Vec<Vec<Lanes>>, Outcome)> {
     let smallest = penalties.iter().copied().fold(f64::INFINITY, f64::min);
-    let mut search = Search::new(samples, moments, smallest, stopping);
+    let undamped = vec![1.0; moments.len()];
+    let mut search = Search::new(samples, moments, smallest, undamped, stopping);
     let mut residual = observe(&search.residual);
     let mut systems: Vec<_> =
         penalties.iter().map(|penalty| Shifted::new(penalty - smallest, residual.len())).collect();
@@ -89,12 +109,14 @@ struct Search<'a> {
     fitted: Vec<Lanes>,
     image: Vec<Lanes>,
     inverse_diagonal: Vec<f64>,
-    /// Of the residual: its squared length now and a step ago, and scaled, with the goal for that.
+    damping: Vec<f64>,
+    /// Of the residual: its squared length damped, now and a step ago; and scaled, with its goal.
     squares: Lanes,
     previous_squares: Lanes,
     scaled_squares: Lanes,
     goal: Lanes,
-    /// Of the last iteration: `direction = residual + momentum direction`, `W += step direction`.
+    /// Of the last iteration: `direction = damping residual + momentum direction`, and then
+    /// `W += step direction`.
     momentum: Lanes,
     step: Lanes,
 }
@@ -104,6 +126,7 @@ impl<'a> Search<'a> {
         samples: &'a CenteredSparse<'a>,
         moments: Vec<Lanes>,
         penalty: f64,
+        damping: Vec<f64>,
         stopping: Stopping,
     ) -> Self {
         let (columns, rows) = samples.columns.dim();
@@ -118,6 +141,7 @@ impl<'a> Search<'a> {
             fitted: vec![Lanes::ZERO; rows],
             image: vec![Lanes::ZERO; columns],
             inverse_diagonal: diagonal.map(|pivot| ratio(1.0, pivot)).collect(),
+            damping,
             squares: Lanes::ZERO,
             previous_squares: Lanes::ZERO,
             scaled_squares: Lanes::ZERO,
@@ -156,8 +180,9 @@ impl<'a> Search<'a> {
         let live = Lanes::from_fn(|lane| f64::from(!self.is_done(lane))) * self.squares;
         self.momentum = Lanes::from_fn(|lane| ratio(live[lane], self.previous_squares[lane]));
         let mut curvature = Lanes::ZERO;
-        for (direction, &residual) in self.direction.iter_mut().zip(&self.residual) {
-            *direction = residual + self.momentum * *direction;
+        let descents = self.residual.iter().zip(&self.damping);
+        for (direction, (&residual, &damping)) in self.direction.iter_mut().zip(descents) {
+            *direction = residual * Lanes::splat(damping) + self.momentum * *direction;
             curvature = curvature + *direction * *direction;
         }
         self.samples.times_lanes(&self.direction, &mut self.fitted);
@@ -171,10 +196,16 @@ impl<'a> Search<'a> {
     #[inline(always)]
     fn update_residual(&mut self) {
         let (mut squares, mut scaled_squares) = (Lanes::ZERO, Lanes::ZERO);
-        let changes = self.image.iter().zip(&self.direction).zip(&self.inverse_diagonal);
-        for (residual, ((&image, &direction), &weight)) in self.residual.iter_mut().zip(changes) {
+        let changes = self
+            .image
+            .iter()
+            .zip(&self.direction)
+            .zip(self.inverse_diagonal.iter().zip(&self.damping));
+        for (residual, ((&image, &direction), (&weight, &damping))) in
+            self.residual.iter_mut().zip(changes)
+        {
             *residual = *residual - self.step * (image + Lanes::splat(self.penalty) * direction);
-            squares = squares + *residual * *residual;
+            squares = squares + *residual * *residual * Lanes::splat(damping);
             scaled_squares = scaled_squares + *residual * *residual * Lanes::splat(weight);
         }
         (self.previous_squares, self.squares) = (self.squares, squares);
