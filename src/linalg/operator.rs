@@ -21,8 +21,10 @@ pub trait Operator: Sync {
     /// `X'X` if the matrix is tall, else `XX'`. Call [`Operator::gram`] instead.
     fn unchecked_gram(&self) -> Result<Array2<f64>>;
 
-    /// The entries, unless they are too many to write out.
-    fn to_dense(&self) -> Option<Array2<f64>>;
+    /// The entries, if the matrix is stored densely.
+    fn to_dense(&self) -> Option<Array2<f64>> {
+        None
+    }
 
     /// The mean that was taken from each column, if the columns were centred.
     fn removed_means(&self) -> Option<Vec<f64>> {

@@ -2,14 +2,15 @@
 //!
 //! The smaller Gram matrix gives `S` and one set of vectors, and a product gives as many of the
 //! others as are wanted. But it squares the condition number. So the directions that it finds
-//! faint are tried on `X` itself, and unless they are truly null, `X` is decomposed directly.
+//! faint are tried on `X` itself, and unless they are truly null, a dense `X` is decomposed
+//! directly, and a sparse one gets a second Gram matrix, in a basis that magnifies them.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::dense::{Eigen, leading_eigen, product, symmetric_eigen, thin_svd};
-use super::operator::{Operator, Targets};
+use super::operator::{Operator, Targets, require_table};
 use super::vector::squared_norm;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// An eigenvalue of a Gram matrix keeps six digits down to this share of the largest.
 const FAINT: f64 = 1e-10;
@@ -17,6 +18,8 @@ const FAINT: f64 = 1e-10;
 const NOISE: f64 = 1e-15;
 /// A faint direction is null if `X` shrinks it to this share of the largest singular value.
 const NULL: f64 = 1e-11;
+/// Vectors taken to the long side of `X` together, which bounds the memory.
+const COLUMNS_AT_ONCE: usize = 32;
 
 pub struct Spectrum<'a> {
     matrix: &'a dyn Operator,
@@ -26,6 +29,8 @@ pub struct Spectrum<'a> {
     short: Array2<f64>,
     /// The other vectors, if they were computed along with those.
     long: Option<Array2<f64>>,
+    /// How often a solution is corrected, to win back what a product with faint vectors loses.
+    corrections: usize,
 }
 
 impl<'a> Spectrum<'a> {
@@ -33,7 +38,7 @@ impl<'a> Spectrum<'a> {
         Self::from_gram(matrix, matrix.gram()?.view())
     }
 
-    /// [`Error::Undetermined`] if the Gram matrix will not do, and `X` has no dense form.
+    /// For a caller that already has [`Operator::gram`].
     pub fn from_gram(matrix: &'a dyn Operator, gram: ArrayView2<f64>) -> Result<Self> {
         Self::down_to(FAINT, matrix, symmetric_eigen(gram)?).completed()
     }
@@ -72,7 +77,7 @@ impl<'a> Spectrum<'a> {
     fn down_to(share: f64, matrix: &'a dyn Operator, Eigen { values, vectors }: Eigen) -> Self {
         let floor = (share * values.first().unwrap_or(&0.0)).max(rounding(matrix).powi(2));
         let values = values.iter().take_while(|&&value| value > floor).map(|v| v.sqrt()).collect();
-        Self { matrix, values, short: vectors, long: None }
+        Self { matrix, values, short: vectors, long: None, corrections: 0 }
     }
 
     fn largest(&self) -> f64 {
@@ -83,13 +88,18 @@ impl<'a> Spectrum<'a> {
         if self.is_complete()? {
             return Ok(self);
         }
-        let too_large = || Error::undetermined("X is too ill-conditioned for a direct solve");
-        Self::direct(self.matrix, self.matrix.to_dense().ok_or_else(too_large)?.view())
+        match self.matrix.to_dense() {
+            Some(dense) => Self::direct(self.matrix, dense.view()),
+            None => self.magnified(),
+        }
+    }
+
+    fn null_limit(&self) -> f64 {
+        NULL * self.largest() + rounding(self.matrix)
     }
 
     fn is_complete(&self) -> Result<bool> {
-        const COLUMNS_AT_ONCE: usize = 32;
-        let limit = NULL * self.largest() + rounding(self.matrix);
+        let limit = self.null_limit();
         for faint in self.null_space().axis_chunks_iter(Axis(1), COLUMNS_AT_ONCE) {
             if self.across(faint)?.pow2().sum_axis(Axis(0)).iter().any(|&sum| sum.sqrt() > limit) {
                 return Ok(false);
@@ -102,7 +112,31 @@ impl<'a> Spectrum<'a> {
         let svd = thin_svd(if matrix.is_tall() { dense.view() } else { dense.t() })?;
         let floor = f64::EPSILON * svd.left.nrows() as f64 * svd.values[0] + rounding(matrix);
         let values = svd.values.iter().copied().take_while(|&value| value > floor).collect();
-        Ok(Self { matrix, values, short: svd.right, long: Some(svd.left) })
+        Ok(Self { matrix, values, short: svd.right, long: Some(svd.left), corrections: 0 })
+    }
+
+    /// Resolves the faint directions by products with `X` alone. For a tall `X`, with `D` the
+    /// values known so far, `X V D^-1` is far better conditioned. If its Gram matrix is `E L E'`,
+    /// `X V` has the singular values and right vectors of the small matrix `sqrt(L) E' D`.
+    fn magnified(self) -> Result<Self> {
+        let (order, faint) =
+            (self.short.ncols(), FAINT.sqrt() * self.largest() + self.null_limit());
+        let known = Array1::from_shape_fn(order, |index| *self.values.get(index).unwrap_or(&faint));
+        let basis = &self.short / &known;
+        let mut images = Array2::zeros(basis.dim());
+        let parts = basis.axis_chunks_iter(Axis(1), COLUMNS_AT_ONCE);
+        for (part, out) in parts.zip(images.axis_chunks_iter_mut(Axis(1), COLUMNS_AT_ONCE)) {
+            self.back(self.across(part)?.view())?.assign_to(out);
+        }
+        let Eigen { values, vectors } = symmetric_eigen(product(basis.t(), images.view())?.view())?;
+        let root = (vectors * values.mapv(|value| value.max(0.0).sqrt())).reversed_axes() * known;
+        let (svd, limit) = (thin_svd(root.view())?, self.null_limit());
+        Ok(Self {
+            values: svd.values.into_iter().take_while(|&value| value > limit).collect(),
+            short: product(self.short.view(), svd.right.view())?,
+            corrections: 2,
+            ..self
+        })
     }
 
     pub fn rank(&self) -> usize {
@@ -158,7 +192,18 @@ impl<'a> Spectrum<'a> {
 
     /// The shortest `W` that minimises `|Y - X W|^2 + penalty |W|^2`.
     pub fn solve(&self, targets: &dyn Targets, penalty: f64) -> Result<Array2<f64>> {
-        self.combine_right((self.coordinates(targets)? * self.ridge_filter(penalty)).view())
+        let (filter, values) =
+            (self.ridge_filter(penalty), self.values.view().insert_axis(Axis(1)));
+        let mut along = self.coordinates(targets)? * &filter;
+        let mut weights = self.combine_right(along.view())?;
+        for _ in 0..self.corrections {
+            require_table("samples times targets", self.matrix.dim().0, weights.ncols())?;
+            let residuals = targets.values() - self.matrix.times(weights.view())?;
+            let step = (self.coordinates(&residuals)? - penalty * &along / values) * &filter;
+            weights += &self.combine_right(step.view())?;
+            along += &step;
+        }
+        Ok(weights)
     }
 
     fn vectors(&self, short_side: bool, count: usize) -> Result<Array2<f64>> {
@@ -176,6 +221,15 @@ impl<'a> Spectrum<'a> {
             self.matrix.times(vectors)
         } else {
             self.matrix.transposed_times(vectors)
+        }
+    }
+
+    /// The transpose of [`Spectrum::across`].
+    fn back(&self, vectors: ArrayView2<f64>) -> Result<Array2<f64>> {
+        if self.matrix.is_tall() {
+            self.matrix.transposed_times(vectors)
+        } else {
+            self.matrix.times(vectors)
         }
     }
 }

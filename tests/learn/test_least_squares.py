@@ -57,12 +57,24 @@ def test_no_penalty_gives_the_pseudo_inverse_despite_copies_and_constants(shape,
 
 
 @pytest.mark.parametrize("store", STORAGES)
-@pytest.mark.parametrize(("shape", "tolerance"), [((20, 60), 1e-6), ((40, 60_000), 1e-2)])
-def test_wide_samples_with_one_huge_column_are_still_interpolated(shape, tolerance, store):
+@pytest.mark.parametrize("shape", [(20, 60), (40, 60_000)])
+def test_wide_samples_with_one_huge_column_are_still_interpolated(shape, store):
     X, y = blobs(*shape)
     X[:, 0] *= 1e8
     features = LeastSquaresLDA(alpha=0).fit_transform(store(X), y)
-    assert_allclose(features, references.indicators(y), atol=tolerance)
+    assert_allclose(features, references.indicators(y), atol=1e-6)
+
+
+@pytest.mark.parametrize("alpha", [0.0, 1e-16])
+@pytest.mark.parametrize("shape", [(90, 30), (30, 90)])
+def test_sparse_samples_with_faint_and_null_directions_match_the_svd(shape, alpha):
+    X, y = blobs(*shape)
+    left, _, right = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    left, values, right = left[:, :25], np.geomspace(1, 1e-8, 25), right[:25]
+    shrunk = left * values / (values**2 + len(y) * alpha)
+    expected = references.indicators(y).T @ shrunk @ right
+    model = LeastSquaresLDA(alpha).fit(sparse.csr_matrix(left * values @ right), y)
+    assert_allclose(model.components_, expected, atol=1e-5 * np.abs(expected).max())
 
 
 @pytest.mark.parametrize("store", STORAGES)
@@ -84,6 +96,11 @@ def test_iterative_ridge_matches_the_direct_one(shape):
         model = LeastSquaresLDA(tol=tol).fit(X, y)
         assert model.n_iter_ > 1
         assert np.linalg.norm(model.components_ - exact) < 10 * tol * np.linalg.norm(exact)
+
+
+def test_common_words_do_not_slow_the_ridge_as_the_corpus_grows():
+    few, many = (LeastSquaresLDA().fit(*documents(rows, 5000)).n_iter_ for rows in (2000, 20_000))
+    assert many < 1.5 * few
 
 
 def test_iterative_uncorrelated_lda_is_uncorrelated_and_separates():

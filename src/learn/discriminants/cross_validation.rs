@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2};
 
-use super::least_squares::{Reduced, Settings, default_ridge, largest_alpha};
+use super::least_squares::{Settings, default_ridge, largest_alpha};
+use super::reduced::Reduced;
 use super::{Classes, Indicators};
 use crate::error::{Error, Result};
 use crate::linalg::centered::{Centered, Samples, combine_columns};

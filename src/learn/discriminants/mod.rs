@@ -7,6 +7,7 @@ mod classes;
 pub mod cross_validation;
 pub mod fisher;
 pub mod least_squares;
+mod reduced;
 pub mod side_information;
 pub mod thresholds;
 pub mod uncorrelated;

@@ -134,18 +134,6 @@ impl Operator for CenteredSparse<'_> {
         Ok(gram)
     }
 
-    fn to_dense(&self) -> Option<Array2<f64>> {
-        const MAX_ENTRIES: usize = 1 << 21;
-        (self.dim().0 * self.dim().1 <= MAX_ENTRIES).then(|| {
-            let mut dense =
-                Array2::from_shape_fn(self.dim(), |(_, column)| -self.implicit_mean[column]);
-            for (column, line) in self.columns.lines().enumerate() {
-                line.entries().for_each(|(row, value)| dense[[row, column]] += value);
-            }
-            dense
-        })
-    }
-
     fn removed_means(&self) -> Option<Vec<f64>> {
         Some(self.summary.mean.to_vec())
     }

@@ -209,7 +209,7 @@ class LeastSquaresLDACV(_IndicatorRegression):
         if isinstance(self.alpha, str) and number_or_auto("alpha", self.alpha) is None:
             steps = count("n_alphas", self.n_alphas, high=_MAX_ALPHAS)
             return default_alphas(matrix, labels, self._settings()[0], steps)
-        alphas = as_float_array("alpha", self.alpha).ravel()
+        alphas = as_float_array("alpha", self.alpha).ravel().tolist()
         count("the length of alpha", len(alphas), high=_MAX_ALPHAS)
         return np.array(sorted((number("alpha", a, positive=True) for a in alphas), reverse=True))
 

@@ -23,7 +23,7 @@ class UncorrelatedLDA(LinearProjection):
         By default all that the data determine, which is at most ``n_classes - 1``.
     tol : float, default=1e-4
         The relative residual at which to stop. Only sparse samples are solved by iteration, and
-        only if they have over 4096 rows and columns or are badly conditioned.
+        only if they have over 4096 rows and columns.
     max_iter : int, default=10_000
         The most passes over such samples.
 

@@ -1,0 +1,110 @@
+//! Least-squares LDA under an L1 penalty: the problem as coordinate descent wants it, and its path.
+
+use std::ops::Range;
+
+use ndarray::{Array2, s};
+
+use super::Indicators;
+use super::least_squares::{Block, Settings};
+use crate::error::Result;
+use crate::linalg::centered::{Centered, CenteredDense, CenteredSparse};
+use crate::linalg::conjugate_gradients::Outcome;
+use crate::linalg::lanes::{self, Lanes};
+use crate::linalg::operator::{Operator, Targets};
+use crate::linalg::ridge::UnitColumns;
+use crate::linalg::spectrum::Spectrum;
+use crate::runtime::parallel_map;
+use crate::solve::elastic_net::{Columns, DenseColumns, ElasticNet, Penalty};
+
+/// The problem in the form that suits coordinate descent.
+pub struct Reduced<'a> {
+    form: Form<'a>,
+    targets: &'a Indicators<'a>,
+}
+
+enum Form<'a> {
+    Sparse(&'a CenteredSparse<'a>),
+    Dense(DenseColumns),
+    /// For tall samples `X = U S V'`: the square matrix `S V'`, and `U'Y` as its targets.
+    Root(DenseColumns, Array2<f64>),
+}
+
+impl<'a> Reduced<'a> {
+    pub fn new(samples: &'a Centered, targets: &'a Indicators) -> Result<Self> {
+        let form = match samples {
+            Centered::Sparse(sparse) => Form::Sparse(sparse),
+            Centered::Dense(dense) if is_worth_reducing(dense.dim()) => {
+                square_root(dense, targets)?
+            }
+            Centered::Dense(dense) => {
+                let (rows, columns) = dense.dim();
+                let panels = lanes::runs(columns).map(|run| dense.tile(0..rows, run));
+                Form::Dense(DenseColumns::new((rows, columns), panels))
+            }
+        };
+        Ok(Self { form, targets })
+    }
+
+    /// Solves for each `alpha` in turn, blocks of classes in parallel, and shows each block's
+    /// weights to `observe`. Per block, returns the last solution and all the observations.
+    pub fn follow<T: Send>(
+        &self,
+        alphas: &[f64],
+        settings: Settings,
+        observe: impl Fn(&Range<usize>, &[Lanes]) -> T + Sync,
+    ) -> Result<Vec<(Block, Vec<T>)>> {
+        parallel_map(lanes::runs(self.targets.classes.count()), |block| {
+            let mut seen = Vec::new();
+            let observe = &mut |weights: &[Lanes]| seen.push(observe(&block, weights));
+            let last = match &self.form {
+                Form::Sparse(columns) => {
+                    self.follow_block(*columns, &block, alphas, settings, observe)
+                }
+                Form::Dense(columns) | Form::Root(columns, _) => {
+                    self.follow_block(columns, &block, alphas, settings, observe)
+                }
+            }?;
+            Ok((last, seen))
+        })
+    }
+
+    fn follow_block(
+        &self,
+        columns: &impl Columns,
+        block: &Range<usize>,
+        alphas: &[f64],
+        Settings { l1_ratio, stopping }: Settings,
+        observe: &mut dyn FnMut(&[Lanes]),
+    ) -> Result<Block> {
+        let labels = &self.targets.classes.labels;
+        let targets = match &self.form {
+            Form::Root(_, coordinates) => lanes::pack(coordinates.slice(s![.., block.clone()])),
+            _ => self.targets.block(labels, block),
+        };
+        let (moments, squares) = (self.targets.moments_block(block), self.targets.squares(block));
+        let mut solver = ElasticNet::new(columns, &targets, moments, squares);
+        let mut outcome = Outcome::DIRECT;
+        for alpha in alphas {
+            let total = alpha * labels.len() as f64;
+            let penalty = Penalty { l1: total * l1_ratio, l2: total * (1.0 - l1_ratio) };
+            outcome = outcome.and(solver.solve(penalty, stopping)?);
+            observe(solver.weights());
+        }
+        let (weights, gaps) = solver.finish();
+        Ok(Block { weights, gaps, outcome })
+    }
+}
+
+/// Whether a Gram matrix and its decomposition cost less than the sweeps that they shorten.
+fn is_worth_reducing((rows, columns): (usize, usize)) -> bool {
+    rows > 4 * columns && columns <= 2048
+}
+
+fn square_root<'a>(samples: &CenteredDense, targets: &dyn Targets) -> Result<Form<'a>> {
+    let scaled = UnitColumns::new(samples, samples.gram()?);
+    let spectrum = Spectrum::of(&scaled)?;
+    let lengths = scaled.scale.mapv(|scale| if scale > 0.0 { scale.recip() } else { 0.0 });
+    let root = (spectrum.right(spectrum.rank())? * &spectrum.values * lengths).reversed_axes();
+    let coordinates = spectrum.coordinates(&scaled.adapt(targets))?;
+    Ok(Form::Root(DenseColumns::new(root.dim(), std::iter::once(root)), coordinates))
+}
