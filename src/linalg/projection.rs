@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, Order, Zip, s};
 
 use super::dense::{product_of_tiles, try_zeros};
 use super::sparse::Sparse;
-use super::vector::{add_scaled, squared_norm};
+use super::vector::{add_scaled, dot, squared_norm};
 use crate::error::{Result, require_finite};
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
@@ -31,8 +31,28 @@ impl Sample for f64 {
 
 impl Sample for f32 {
     fn widen(tile: ArrayView2<'_, f32>) -> CowArray<'_, f64, Ix2> {
-        Zip::from(tile).map_collect(|&value| f64::from(value)).into()
+        if tile.strides()[0] == 1 && tile.strides()[1] != 1 {
+            return Self::widen(tile.reversed_axes()).reversed_axes();
+        }
+        let mut wide = Array2::zeros(tile.dim());
+        if let Some(narrow) = tile.as_slice() {
+            widen_run(narrow, wide.as_slice_mut().expect(ROW_MAJOR));
+            return wide.into();
+        }
+        for (narrow, mut wide) in tile.outer_iter().zip(wide.outer_iter_mut()) {
+            match narrow.as_slice() {
+                Some(narrow) => widen_run(narrow, wide.as_slice_mut().expect(ROW_MAJOR)),
+                None => wide.zip_mut_with(&narrow, |wide, &narrow| *wide = narrow.into()),
+            }
+        }
+        wide.into()
     }
+}
+
+fn widen_run(narrow: &[f32], wide: &mut [f64]) {
+    vectorized!(_ => for (wide, &narrow) in wide.iter_mut().zip(narrow) {
+        *wide = narrow.into();
+    });
 }
 
 /// Projects dense samples of any layout.
@@ -47,10 +67,30 @@ pub fn project_dense<T: Sample>(
         Order::RowMajor
     };
     let tile = |rows, columns| T::widen(samples.slice_move(s![rows, columns]));
-    let mut out = product_of_tiles(samples.dim(), order, tile, weights)?;
+    let mut out = match (samples.as_slice(), weights.as_slice()) {
+        (Some(rows), Some(direction)) if weights.ncols() == 1 && !direction.is_empty() => {
+            along(rows, direction)?
+        }
+        _ => product_of_tiles(samples.dim(), order, tile, weights)?,
+    };
     if !subtract(&mut out, offset) {
         require_finite("X", &samples.iter().copied().collect::<Vec<_>>(), samples.ncols())?;
     }
+    Ok(out)
+}
+
+/// Projects row-major samples onto one direction. Widening them first would cost more than that.
+fn along<T: Sample>(samples: &[T], direction: &[f64]) -> Result<Array2<f64>> {
+    const ENTRIES_PER_TASK: usize = 1 << 19;
+    let (width, height) = (direction.len(), ENTRIES_PER_TASK.div_ceil(direction.len()));
+    let mut out = try_zeros((samples.len() / width, 1))?;
+    let tasks = out.as_slice_mut().expect(ROW_MAJOR).chunks_mut(height);
+    parallel_map(tasks.zip(samples.chunks(height * width)), |(out, rows)| {
+        vectorized!(simd => for (out, row) in out.iter_mut().zip(rows.chunks_exact(width)) {
+            *out = dot(simd, row, direction);
+        });
+        Ok(())
+    })?;
     Ok(out)
 }
 
@@ -88,9 +128,10 @@ pub fn project_sparse_columns(
     let width = weights.ncols();
     let mut out = try_zeros((columns.dim().1, width))?;
     let sums = out.as_slice_mut().expect(ROW_MAJOR);
-    let weights = weights.to_slice().expect(ROW_MAJOR).chunks_exact(width);
-    vectorized!(simd => for (column, weights) in columns.lines().zip(weights) {
-        for (row, value) in column.entries() {
+    let weights = weights.to_slice().expect(ROW_MAJOR);
+    vectorized!(simd => for column in columns.occupied_lines() {
+        let weights = &weights[column * width..][..width];
+        for (row, value) in columns.line(column).entries() {
             add_scaled(simd, &mut sums[row * width..][..width], value, weights);
         }
     });

@@ -19,7 +19,7 @@ pub const MAX_SIDE: usize = i32::MAX as usize;
 #[derive(Clone)]
 pub struct Sparse<'a> {
     width: usize,
-    offsets: Vec<usize>,
+    offsets: Cow<'a, [usize]>,
     indices: Cow<'a, [u32]>,
     values: Cow<'a, [f64]>,
 }
@@ -35,7 +35,7 @@ impl<'a> Sparse<'a> {
     /// Checks and borrows the three arrays of a compressed matrix.
     pub fn new(
         width: usize,
-        offsets: Vec<usize>,
+        offsets: &'a [usize],
         indices: &'a [u32],
         values: &'a [f64],
     ) -> Result<Self> {
@@ -49,7 +49,7 @@ impl<'a> Sparse<'a> {
         if stored > 0 && indices.iter().fold(0, |top, &index| top.max(index)) as usize >= width {
             return Err(corrupt("an index is out of range"));
         }
-        Ok(Self { width, offsets, indices: indices.into(), values: values.into() })
+        Ok(Self { width, offsets: offsets.into(), indices: indices.into(), values: values.into() })
     }
 
     /// Builds a matrix line by line.
@@ -66,7 +66,7 @@ impl<'a> Sparse<'a> {
             }
             offsets.push(indices.len());
         }
-        Self { width, offsets, indices: indices.into(), values: values.into() }
+        Self { width, offsets: offsets.into(), indices: indices.into(), values: values.into() }
     }
 
     /// The number of lines, and their length.
@@ -87,6 +87,16 @@ impl<'a> Sparse<'a> {
     #[inline(always)]
     pub fn lines(&self) -> impl ExactSizeIterator<Item = Line<'_>> {
         (0..self.dim().0).map(|index| self.line(index))
+    }
+
+    /// The numbers of the lines that have entries. Long runs of empty ones cost next to nothing.
+    #[inline(always)]
+    pub fn occupied_lines(&self) -> impl Iterator<Item = usize> {
+        const RUN: usize = 32;
+        let (count, offsets) = (self.dim().0, &*self.offsets);
+        let runs = (0..count).step_by(RUN).map(move |first| first..count.min(first + RUN));
+        let occupied = runs.filter(|run| offsets[run.start] < offsets[run.end]);
+        occupied.flatten().filter(|&line| offsets[line] < offsets[line + 1])
     }
 
     pub fn values_mut(&mut self, line: usize) -> &mut [f64] {
@@ -116,7 +126,7 @@ impl<'a> Sparse<'a> {
             }
         }
         let (width, indices, values) = (self.dim().0, indices.into(), values.into());
-        let transposed = Sparse { width, offsets, indices, values };
+        let transposed = Sparse { width, offsets: offsets.into(), indices, values };
         if transposed.is_canonical() { transposed } else { transposed.with_runs_added() }
     }
 
@@ -236,7 +246,7 @@ mod tests {
 
     #[test]
     fn unsorted_and_repeated_entries_add_up() {
-        let matrix = Sparse::new(3, vec![0, 3, 4], &[2, 0, 2, 2], &[1.0, 2.0, 3.0, 5.0]).unwrap();
+        let matrix = Sparse::new(3, &[0, 3, 4], &[2, 0, 2, 2], &[1.0, 2.0, 3.0, 5.0]).unwrap();
         let matrix = matrix.canonical();
         assert_eq!(matrix.line(0).entries().collect::<Vec<_>>(), [(0, 2.0), (2, 4.0)]);
         assert_eq!(matrix.gram(&matrix.transposed()).unwrap(), array![[20.0, 20.0], [20.0, 25.0]]);
@@ -244,9 +254,9 @@ mod tests {
 
     #[test]
     fn corrupt_structure_is_refused() {
-        assert!(Sparse::new(2, vec![0, 1], &[2], &[1.0]).is_err());
-        assert!(Sparse::new(2, vec![0, 2], &[1], &[1.0]).is_err());
-        assert!(Sparse::new(2, vec![0, 2, 1], &[1, 0], &[1.0, 1.0]).is_err());
-        assert!(Sparse::new(2, vec![], &[], &[]).is_err());
+        assert!(Sparse::new(2, &[0, 1], &[2], &[1.0]).is_err());
+        assert!(Sparse::new(2, &[0, 2], &[1], &[1.0]).is_err());
+        assert!(Sparse::new(2, &[0, 2, 1], &[1, 0], &[1.0, 1.0]).is_err());
+        assert!(Sparse::new(2, &[], &[], &[]).is_err());
     }
 }

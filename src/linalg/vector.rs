@@ -6,15 +6,20 @@ use crate::runtime::simd::*;
 
 /// The inner product of two slices of one length.
 #[inline(always)]
-pub fn dot<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64 {
-    let ((left, left_rest), (right, right_rest)) = (left.as_chunks(), right.as_chunks());
+pub fn dot<S: Simd, T: Copy + Into<f64>>(simd: S, left: &[T], right: &[f64]) -> f64 {
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<LANES>(), right.as_chunks());
     let (load, zero) = (f64x8::load_array_ref, f64x8::splat(simd, 0.0));
     // Two sums in turn hide the latency of the addition.
     let (mut even, mut odd) = (zero, zero);
     for (left, right) in left.iter().zip(right) {
-        (even, odd) = (odd, load(simd, left).mul_add(load(simd, right), even));
+        let mut wide = [0.0; LANES];
+        for lane in 0..LANES {
+            wide[lane] = left[lane].into();
+        }
+        (even, odd) = (odd, load(simd, &wide).mul_add(load(simd, right), even));
     }
-    let rest: f64 = left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum();
+    let rest: f64 =
+        left_rest.iter().zip(right_rest).map(|(&left, right)| left.into() * right).sum();
     (even + odd).reduce_sum() + rest
 }
 

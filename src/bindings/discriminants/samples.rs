@@ -36,7 +36,7 @@ pub enum Matrix<'py> {
     Sparse {
         by_rows: bool,
         width: usize,
-        offsets: Vec<usize>,
+        offsets: Array<'py, usize, Ix1>,
         indices: Array<'py, u32, Ix1>,
         values: Array<'py, f64, Ix1>,
     },
@@ -56,7 +56,7 @@ impl<'py> Matrix<'py> {
         Ok(Self::Sparse {
             by_rows: parts.get_item(0)?.extract()?,
             width: parts.get_item(1)?.extract()?,
-            offsets: read_indices("X.indptr", &parts.get_item(2)?)?,
+            offsets: Array::read("X.indptr", &parts.get_item(2)?)?,
             indices: Array::read("X.indices", &parts.get_item(3)?)?,
             values: Array::read("X.data", &parts.get_item(4)?)?,
         })
@@ -67,7 +67,7 @@ impl<'py> Matrix<'py> {
             Self::Dense(values) => MatrixView::Dense(values.view()),
             &Self::Sparse { by_rows, width, ref offsets, ref indices, ref values } => {
                 let lines =
-                    Sparse::new(width, offsets.clone(), indices.as_slice(), values.as_slice())?;
+                    Sparse::new(width, offsets.as_slice(), indices.as_slice(), values.as_slice())?;
                 MatrixView::Sparse { by_rows, lines }
             }
         })

@@ -8,7 +8,7 @@ mod sparse;
 
 use std::ops::RangeInclusive;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2};
+use ndarray::{Array1, Array2, ArrayView2, CowArray, Ix2};
 
 pub use dense::CenteredDense;
 pub use sparse::{CenteredSparse, combine_columns};
@@ -83,7 +83,7 @@ impl<'a> Samples<'a> {
     pub fn without_empty_columns(self) -> (Self, Option<Vec<usize>>) {
         let Self::Sparse(columns) = &self else { return (self, None) };
         let count = columns.dim().0;
-        let kept: Vec<_> = (0..count).filter(|&j| !columns.line(j).values.is_empty()).collect();
+        let kept: Vec<_> = columns.occupied_lines().collect();
         if kept.is_empty() || 2 * kept.len() > count {
             return (self, None);
         }
@@ -93,11 +93,14 @@ impl<'a> Samples<'a> {
 
 /// These rows of a matrix, in row-major order.
 pub fn select_rows(matrix: ArrayView2<f64>, rows: &[usize]) -> Array2<f64> {
-    let mut selected = Array2::zeros((rows.len(), matrix.ncols()));
-    for (mut out, &row) in selected.axis_iter_mut(Axis(0)).zip(rows) {
-        out.assign(&matrix.row(row));
+    let mut selected = Vec::with_capacity(rows.len() * matrix.ncols());
+    for row in rows.iter().map(|&row| matrix.row(row)) {
+        match row.as_slice() {
+            Some(row) => selected.extend_from_slice(row),
+            None => selected.extend(row),
+        }
     }
-    selected
+    Array2::from_shape_vec((rows.len(), matrix.ncols()), selected).expect("every row is whole")
 }
 
 impl Centered<'_> {
