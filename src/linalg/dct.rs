@@ -1,18 +1,26 @@
 //! The orthonormal DCT-II on a grid of any number of axes, stored in row-major order.
 //!
 //! Its basis functions are the eigenvectors of the discrete Laplacian with reflecting edges. A
-//! short axis is transformed by a matrix product, which beats an FFT there.
+//! short axis is transformed by a matrix product, which beats an FFT there. Even frequencies see
+//! only the sums of mirrored points and odd ones their differences, so folding an axis halves that
+//! product. The frequencies therefore come in the order of [`Dct::laplacian`], the constant first.
 
 use std::f64::consts::{PI, SQRT_2};
+use std::slice;
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayViewMut3, Axis};
+use ndarray::{Array1, Array2, ArrayViewMut3, Axis, Slice, s};
 use rustdct::{DctPlanner, TransformType2And3};
 
 use super::dense::multiply_into;
+use crate::runtime::simd::vectorized;
 
+const SHORTEST_FOLDED: usize = 48;
 const LONGEST_BY_MATRIX: usize = 160;
 const CONTIGUOUS: &str = "signals are contiguous and fill the grid";
+
+/// The points before, along and after the axis that is being transformed.
+type Shape = (usize, usize, usize);
 
 pub struct Dct {
     axes: Vec<(usize, Method)>,
@@ -21,6 +29,8 @@ pub struct Dct {
 enum Method {
     /// A row per frequency.
     Matrix(Array2<f64>),
+    /// The even frequencies of the front half once it is folded, and the odd ones of the back half.
+    Folded([Array2<f64>; 2]),
     Fast(Arc<dyn TransformType2And3<f64>>),
 }
 
@@ -34,7 +44,14 @@ impl Dct {
     /// For a grid with these lengths, none of them zero.
     pub fn new(shape: &[usize]) -> Self {
         let method = |length| match length {
-            ..=LONGEST_BY_MATRIX => Method::Matrix(cosines(length)),
+            ..SHORTEST_FOLDED => Method::Matrix(cosines(length)),
+            SHORTEST_FOLDED..=LONGEST_BY_MATRIX => {
+                let (all, half) = (cosines(length), length.div_ceil(2));
+                Method::Folded([
+                    all.slice(s![..;2, ..half]).to_owned(),
+                    -&all.slice(s![1..;2, half..]),
+                ])
+            }
             _ => Method::Fast(DctPlanner::new().plan_dct2(length)),
         };
         Self { axes: shape.iter().map(|&length| (length, method(length))).collect() }
@@ -42,13 +59,13 @@ impl Dct {
 
     /// The eigenvalue of minus the Laplacian at each frequency. Only the first is zero.
     pub fn laplacian(&self) -> Array1<f64> {
-        let along = |length: usize| -> Vec<_> {
-            (0..length)
-                .map(|p| (2.0 * (PI * p as f64 / (2 * length) as f64).sin()).powi(2))
-                .collect()
-        };
-        let sums = self.axes.iter().fold(vec![0.0], |sums, &(length, _)| {
-            let terms = along(length);
+        let sums = self.axes.iter().fold(vec![0.0], |sums, &(length, ref method)| {
+            let mut frequencies: Vec<_> = (0..length).collect();
+            if matches!(method, Method::Folded(_)) {
+                frequencies.sort_by_key(|p| p % 2);
+            }
+            let term = |p| (2.0 * (PI * p as f64 / (2 * length) as f64).sin()).powi(2);
+            let terms: Vec<_> = frequencies.into_iter().map(term).collect();
             sums.iter().flat_map(|sum| terms.iter().map(move |term| sum + term)).collect()
         });
         sums.into()
@@ -61,22 +78,18 @@ impl Dct {
         for &(length, ref method) in &self.axes {
             inner /= length;
             let shape = (outer, length, inner);
-            let mut slabs = signals.view_mut().into_shape_with_order(shape).expect(CONTIGUOUS);
             match method {
-                Method::Fast(plan) => by_fft(plan.as_ref(), slabs, direction),
+                Method::Fast(plan) => by_fft(plan.as_ref(), slabs(&mut signals, shape), direction),
                 Method::Matrix(cosines) => {
-                    let matrix =
-                        if direction == Direction::Forward { cosines.view() } else { cosines.t() };
-                    let mut out = spare.view_mut().into_shape_with_order(shape).expect(CONTIGUOUS);
-                    if inner == 1 {
-                        // The lines are then the columns of one wide slab.
-                        slabs.swap_axes(0, 2);
-                        out.swap_axes(0, 2);
-                    }
-                    for (out, slab) in out.outer_iter_mut().zip(slabs.outer_iter()) {
-                        multiply_into(out, matrix, slab);
-                    }
-                    std::mem::swap(&mut signals, &mut spare);
+                    by_blocks(slice::from_ref(cosines), &mut signals, &mut spare, shape, direction);
+                }
+                Method::Folded(halves) if direction == Direction::Forward => {
+                    fold(&mut signals, shape);
+                    by_blocks(halves, &mut signals, &mut spare, shape, direction);
+                }
+                Method::Folded(halves) => {
+                    by_blocks(halves, &mut signals, &mut spare, shape, direction);
+                    fold(&mut signals, shape);
                 }
             }
             outer *= length;
@@ -93,6 +106,56 @@ fn cosines(length: usize) -> Array2<f64> {
         Array2::from_shape_fn((length, length), |(p, x)| wave[p * (2 * x + 1) % period]);
     matrix.row_mut(0).fill(scale / SQRT_2);
     matrix
+}
+
+fn slabs(signals: &mut Array2<f64>, shape: Shape) -> ArrayViewMut3<'_, f64> {
+    signals.view_mut().into_shape_with_order(shape).expect(CONTIGUOUS)
+}
+
+/// Replaces mirrored points along the middle axis by their sum and difference. It is symmetric.
+fn fold(signals: &mut Array2<f64>, (_, length, inner): Shape) {
+    let (signals, half) = (signals.as_slice_mut().expect(CONTIGUOUS), length / 2 * inner);
+    vectorized!(_ => for slab in signals.chunks_exact_mut(length * inner) {
+        let (front, back) = slab.split_at_mut(slab.len() - half);
+        if inner == 1 {
+            for (a, b) in front[..half].iter_mut().zip(back.iter_mut().rev()) {
+                (*a, *b) = (*a + *b, *a - *b);
+            }
+            continue;
+        }
+        for (front, back) in front.chunks_exact_mut(inner).zip(back.rchunks_exact_mut(inner)) {
+            for (a, b) in front.iter_mut().zip(back) {
+                (*a, *b) = (*a + *b, *a - *b);
+            }
+        }
+    });
+}
+
+/// Multiplies along the middle axis by a block-diagonal matrix, or by its transpose.
+fn by_blocks(
+    blocks: &[Array2<f64>],
+    signals: &mut Array2<f64>,
+    spare: &mut Array2<f64>,
+    shape: Shape,
+    direction: Direction,
+) {
+    let (mut source, mut out) = (slabs(signals, shape), slabs(spare, shape));
+    if shape.2 == 1 {
+        // The lines are then the columns of one wide slab.
+        source.swap_axes(0, 2);
+        out.swap_axes(0, 2);
+    }
+    let mut first = 0;
+    for block in blocks {
+        let matrix = if direction == Direction::Forward { block.view() } else { block.t() };
+        let run = Slice::from(first..first + block.nrows());
+        let (source, mut out) = (source.slice_axis(Axis(1), run), out.slice_axis_mut(Axis(1), run));
+        for (out, slab) in out.outer_iter_mut().zip(source.outer_iter()) {
+            multiply_into(out, matrix, slab);
+        }
+        first += block.nrows();
+    }
+    std::mem::swap(signals, spare);
 }
 
 /// Transforms along the middle axis.
@@ -122,6 +185,21 @@ mod tests {
         let signals = random_matrix(3, 167);
         let transformed = Dct::new(&[167]).apply(signals.clone(), Direction::Forward);
         assert_close(&transformed, &signals.dot(&cosines(167).t()));
+    }
+
+    #[test]
+    fn folded_axes_diagonalise_the_laplacian() {
+        for (rows, columns) in [(49, 50), (50, 49)] {
+            let (dct, image) = (Dct::new(&[rows, columns]), random_matrix(rows, columns));
+            let curvature = Array2::from_shape_fn((rows, columns), |(y, x)| {
+                let at = |y: usize, x: usize| image[[y.min(rows - 1), x.min(columns - 1)]];
+                let before = at(y.saturating_sub(1), x) + at(y, x.saturating_sub(1));
+                4.0 * at(y, x) - before - at(y + 1, x) - at(y, x + 1)
+            });
+            let flat = |image: Array2<f64>| image.into_flat().insert_axis(Axis(0));
+            let scaled = dct.apply(flat(image), Direction::Forward) * dct.laplacian();
+            assert_close(&dct.apply(scaled, Direction::Inverse), &flat(curvature));
+        }
     }
 
     #[test]

@@ -15,7 +15,7 @@ use super::spectrum::Spectrum;
 use crate::error::Result;
 
 /// With less independence than this, Cholesky would keep fewer than about six digits.
-const MIN_INDEPENDENCE: f64 = 1e-8;
+pub const MIN_INDEPENDENCE: f64 = 1e-8;
 
 /// Solves for every column of `targets`, which must be centred if `matrix` is.
 pub fn solve(matrix: &dyn Operator, targets: &dyn Targets, penalty: f64) -> Result<Array2<f64>> {

@@ -9,8 +9,8 @@ from tests.learn.memory import peak_megabytes
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
-# A long signal; a wide and a tall set of images; a volume.
-GRIDS = [((170,), 4), ((7, 9), 4), ((4, 5), 30), ((3, 4, 5), 4)]
+# A long signal; two wide sets of images and a tall one; a volume.
+GRIDS = [((170,), 4), ((49, 3), 4), ((7, 9), 4), ((4, 5), 30), ((3, 4, 5), 4)]
 
 
 def regression_reference(X, y, shape, alpha):
@@ -56,6 +56,21 @@ class TestAgainstDenseReferences:
             graph = references.npe_affinities(X, y, count or per_class), np.ones(len(X))
         expected = references.smooth_embedding(X, *graph, shape, model.alpha_, 4)
         references.assert_same_rows(model.components_, expected, 1e-4)
+
+
+@pytest.mark.parametrize("defect", ["constant", "copy"])
+def test_tall_principal_components_survive_dependent_columns(defect):
+    X = pictures((4, 5), per_class=30)[0]
+    X[:, 0] = 0.1 if defect == "constant" else X[:, 1]
+    expected = np.linalg.svd(X - X.mean(axis=0))[2][:19]
+    references.assert_same_rows(SmoothPCA(grid_shape=(4, 5), alpha=0).fit(X).components_, expected)
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e170])
+def test_the_units_of_the_target_do_not_matter(unit):
+    X, y = pictures((30,))
+    expected = SmoothRegression().fit(X, y).coef_
+    assert_allclose(SmoothRegression().fit(X, y * unit).coef_ / unit, expected, rtol=1e-6)
 
 
 def test_more_classes_than_features_match_the_reference():

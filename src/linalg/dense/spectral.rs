@@ -53,18 +53,26 @@ pub fn leading_eigen(matrix: ArrayView2<f64>, count: usize) -> Result<Eigen> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
     let mut images =
         Array2::from_shape_simple_fn((width, order), || random.random_range(-1.0..1.0));
-    for _ in 0..2 * order / width {
+    let rounds = 2 * order / width;
+    for remaining in (0..rounds).rev() {
         let Some(basis) = orthonormal_rows(images) else { break };
         let unrotated = product(basis.view(), matrix)?;
         let Eigen { values, vectors } =
             symmetric_eigen(product(unrotated.view(), basis.t())?.view())?;
         images = product(vectors.t(), unrotated.view())? / values[0];
         let vectors = product(basis.t(), vectors.slice(s![.., ..count]))?;
+        let shrinkage = values[width - 1] / values[count - 1];
         let values = values.slice_move(s![..count]);
         let residuals = &vectors * &(&values / values[0]) - images.slice(s![..count, ..]).t();
-        if residuals.pow2().sum().sqrt() <= TOLERANCE * values[count - 1] / values[0] {
+        let (error, goal) =
+            (residuals.pow2().sum().sqrt(), TOLERANCE * values[count - 1] / values[0]);
+        if error <= goal {
             let signs = vectors.map_axis(Axis(0), sign_of_largest);
             return Ok(Eigen { values, vectors: vectors * signs });
+        }
+        // The first round sees only the random start, which tells nothing of the rate.
+        if remaining + 1 < rounds && error * shrinkage.powi(remaining as i32) > goal {
+            break;
         }
     }
     symmetric_eigen(matrix)
@@ -88,8 +96,8 @@ pub fn thin_svd(matrix: ArrayView2<f64>) -> Result<Svd> {
 
 /// The sign, 1 or -1, of the first entry of largest magnitude.
 pub fn sign_of_largest(vector: ArrayView1<f64>) -> f64 {
-    let larger = |best: f64, &entry: &f64| if entry.abs() > best.abs() { entry } else { best };
-    vector.iter().fold(0.0, larger).signum()
+    let largest = vector.fold(0.0, |top, entry| if entry.abs() > top { entry.abs() } else { top });
+    vector.iter().find(|entry| entry.abs() == largest && largest > 0.0).map_or(1.0, |e| e.signum())
 }
 
 /// Divides by a power of two, which is exact, so that no iteration overflows or underflows.

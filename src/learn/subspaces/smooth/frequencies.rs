@@ -4,10 +4,13 @@
 //! terms, each divided by the Laplacian's eigenvalue, are its *ripples*, whose weights pay by
 //! their plain length. Once the level is regressed out of them, the two parts are independent.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, NewAxis, s};
 
 use super::Grid;
 use crate::error::Result;
+use crate::linalg::centered::CenteredDense;
 use crate::linalg::dense::{add_product, apply, product};
 use crate::linalg::vector::squared_norm;
 
@@ -49,10 +52,16 @@ impl<'a> Frequencies<'a> {
         ignore: Ignore,
     ) -> Result<Self> {
         let scale = inverse_curvatures(grid);
-        let (summary, mut ripples) = grid.analyze(samples, |index, mut row| {
-            let own = row_scale.map_or(1.0, |row_scale| row_scale[index]);
-            row.zip_mut_with(&scale, |value, scale| *value *= own * scale);
-        })?;
+        let centered = CenteredDense::new(samples)?;
+        let signals = |rows: Range<usize>| {
+            let signals = centered.tile(rows.clone(), 0..samples.ncols());
+            match &row_scale {
+                Some(row_scale) => signals * row_scale.slice(s![rows, NewAxis]),
+                None => signals,
+            }
+        };
+        let mut ripples = grid.analyze(samples.nrows(), signals, &scale)?;
+        let summary = centered.summary;
         let levels = ripples.column(0).to_vec();
         ripples.column_mut(0).fill(0.0);
 
@@ -88,8 +97,7 @@ impl<'a> Frequencies<'a> {
             constant = (&level - apply(ripples.t(), self.coupling.view())) / self.level_length;
         }
         ripples.row_mut(0).assign(&constant);
-        let scale = inverse_curvatures(self.grid);
-        self.grid.synthesize(ripples.t(), |mut row| row *= &scale)
+        self.grid.synthesize(ripples.t(), &inverse_curvatures(self.grid))
     }
 }
 

@@ -1,18 +1,19 @@
 //! Graphs of neighbouring samples, for the embeddings that preserve them.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
-use crate::error::{Error, Result, require_at_most};
+use super::neighbours::{neighbours, no_neighbours};
+use crate::error::Result;
 use crate::learn::discriminants::Classes;
-use crate::linalg::centered::{CenteredDense, select_rows};
+use crate::linalg::centered::select_rows;
 use crate::linalg::dense::{Cholesky, gram, multiply_into, product};
 use crate::linalg::projection::project_sparse;
 use crate::linalg::sparse::Sparse;
-use crate::linalg::vector::unit_rows;
-use crate::runtime::{checkpoint, parallel_map};
+use crate::linalg::vector::{add_scaled, dot, unit_rows};
+use crate::runtime::parallel_map;
+use crate::runtime::simd::vectorized;
 
-const MAX_EDGES: usize = 1 << 26;
-const ROWS_PER_TASK: usize = 96;
+const ROW_MAJOR: &str = "samples are row-major";
 /// The ridge on a neighbourhood's Gram matrix, over its trace, as in locally linear embedding.
 const RECONSTRUCTION_RIDGE: f64 = 1e-3;
 
@@ -36,7 +37,11 @@ impl Graph {
             chosen.into_iter().for_each(|other| joined[other].push(row));
         }
         let units = classes.map(|_| unit_rows(samples));
-        let affinity = |a, b| units.as_ref().map_or(1.0, |u| u.row(a).dot(&u.row(b)).max(0.0));
+        let affinity = |a, b| {
+            let Some(units) = &units else { return 1.0 };
+            let [a, b] = [a, b].map(|row| units.row(row).to_slice().expect(ROW_MAJOR));
+            vectorized!(simd => dot(simd, a, b)).max(0.0)
+        };
         let edges = parallel_map(joined.into_iter().enumerate(), |(row, mut others)| {
             others.sort_unstable();
             others.dedup();
@@ -60,20 +65,11 @@ impl Graph {
         classes: Option<&Classes>,
         count: usize,
     ) -> Result<Self> {
-        let lines = parallel_map(
-            neighbours(samples, classes, count)?.into_iter().enumerate(),
-            |(row, others)| {
-                let offsets = select_rows(samples, &others) - samples.row(row);
-                let mut local = gram(offsets.t())?;
-                let trace = local.diag().sum();
-                local /= if trace > 0.0 { trace } else { 1.0 };
-                local.diag_mut().mapv_inplace(|pivot| pivot + RECONSTRUCTION_RIDGE);
-                let ones = Array1::ones(others.len());
-                let weights =
-                    Cholesky::new(local).ok_or_else(no_neighbours)?.solve_vector(ones.view());
-                Ok(others.into_iter().zip((&weights / weights.sum()).to_vec()))
-            },
-        )?;
+        let chosen = neighbours(samples, classes, count)?;
+        let lines = parallel_map(chosen.into_iter().enumerate(), |(row, others)| {
+            let weights = barycentric_weights(samples, row, &others)?;
+            Ok(others.into_iter().zip(weights.to_vec()))
+        })?;
         Ok(Self::Reconstruction(Sparse::from_lines(samples.nrows(), lines)))
     }
 
@@ -96,76 +92,25 @@ impl Graph {
     }
 }
 
-/// Each row-major sample's `count` nearest others, among its class if there are classes.
-fn neighbours(
+/// The weights, summing to one, with which the `others` best rebuild a row.
+fn barycentric_weights(
     samples: ArrayView2<f64>,
-    classes: Option<&Classes>,
-    count: usize,
-) -> Result<Vec<Vec<usize>>> {
-    let rows = samples.nrows();
-    let groups = classes.map_or_else(|| vec![(0..rows).collect()], Classes::members);
-    let edges = groups.iter().map(|group| group.len() * count.min(group.len().saturating_sub(1)));
-    if require_at_most("the number of samples times their neighbours", edges.sum(), MAX_EDGES)? == 0
-    {
-        return Err(no_neighbours());
-    }
-    // Distances come from inner products, which an offset would spoil.
-    let centered = CenteredDense::new(samples)?.tile(0..rows, 0..samples.ncols());
-    let found =
-        parallel_map(&groups, |group| nearest(select_rows(centered.view(), group).view(), count))?;
-
-    let mut all = vec![Vec::new(); rows];
-    for (group, found) in groups.iter().zip(found) {
-        for (&row, others) in group.iter().zip(found) {
-            all[row] = others.into_iter().map(|position| group[position]).collect();
-        }
-    }
-    Ok(all)
-}
-
-fn nearest(points: ArrayView2<f64>, count: usize) -> Result<Vec<Vec<usize>>> {
-    const CANDIDATES_AT_ONCE: usize = 512;
-    let rows = points.nrows();
-    if rows <= count + 1 {
-        return Ok((0..rows)
-            .map(|row| (0..rows).filter(|&other| other != row).collect())
-            .collect());
-    }
-    let halves = points.map_axis(Axis(1), |point| point.dot(&point) / 2.0).to_vec();
-    let blocks = parallel_map(
-        points.axis_chunks_iter(Axis(0), ROWS_PER_TASK).enumerate(),
-        |(task, block)| {
-            // Per row, the best so far in ascending order of `|other|^2 / 2 - row . other`.
-            let mut best = vec![vec![(f64::INFINITY, 0); count]; block.nrows()];
-            let mut products = Array2::zeros((block.nrows(), CANDIDATES_AT_ONCE.min(rows)));
-            for first in (0..rows).step_by(CANDIDATES_AT_ONCE) {
-                checkpoint()?;
-                let candidates = points.slice(s![first..rows.min(first + CANDIDATES_AT_ONCE), ..]);
-                let mut products = products.slice_mut(s![.., ..candidates.nrows()]);
-                multiply_into(products.view_mut(), block, candidates.t());
-                for (row, (best, products)) in
-                    (task * ROWS_PER_TASK..).zip(best.iter_mut().zip(products.outer_iter()))
-                {
-                    let mut worst = best[count - 1].0;
-                    let products = products.to_slice().expect("a product is row-major");
-                    for (other, (half, product)) in
-                        (first..).zip(halves[first..].iter().zip(products))
-                    {
-                        let key = half - product;
-                        if key < worst && other != row {
-                            best.pop();
-                            best.insert(best.partition_point(|kept| kept.0 <= key), (key, other));
-                            worst = best[count - 1].0;
-                        }
-                    }
-                }
-            }
-            Ok(best)
-        },
-    )?;
-    Ok(blocks.into_iter().flatten().map(|best| best.iter().map(|kept| kept.1).collect()).collect())
-}
-
-fn no_neighbours() -> Error {
-    Error::undetermined("no sample has a neighbour: there is one sample, or one in each class")
+    row: usize,
+    others: &[usize],
+) -> Result<Array1<f64>> {
+    let origin = samples.row(row).to_slice().expect(ROW_MAJOR);
+    let mut offsets = select_rows(samples, others);
+    let rows = offsets.as_slice_mut().expect(ROW_MAJOR).chunks_exact_mut(origin.len());
+    vectorized!(simd => for offset in rows {
+        add_scaled(simd, offset, -1.0, origin);
+    });
+    let mut local = Array2::zeros((others.len(), others.len()));
+    multiply_into(local.view_mut(), offsets.view(), offsets.t());
+    let trace = Some(local.diag().sum())
+        .filter(|trace| (RECONSTRUCTION_RIDGE * trace).is_normal())
+        .unwrap_or(1.0);
+    local.diag_mut().mapv_inplace(|pivot| pivot + RECONSTRUCTION_RIDGE * trace);
+    let factor = Cholesky::new(local).ok_or_else(no_neighbours)?;
+    let weights = factor.solve_vector(Array1::from_elem(others.len(), trace).view());
+    Ok(&weights / weights.sum())
 }

@@ -1,16 +1,20 @@
 //! The grid on which the features lie, and the way to and from its frequencies.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, Axis};
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use crate::error::{Error, Result};
-use crate::linalg::centered::{CenteredDense, Summary};
 use crate::linalg::dct::{Dct, Direction};
 use crate::linalg::operator::require_gram_order;
 use crate::runtime::parallel_map;
+use crate::runtime::simd::vectorized;
 
 /// Entries transformed at once, which stay in cache, and such blocks per task.
 const BLOCK_ENTRIES: usize = 1 << 13;
 const BLOCKS_PER_TASK: usize = 8;
+
+const ROW_MAJOR: &str = "signals are row-major";
 
 pub struct Grid {
     shape: Vec<usize>,
@@ -32,48 +36,51 @@ impl Grid {
         Ok(Self { shape, laplacian: dct.laplacian(), dct })
     }
 
-    /// A summary of row-major samples, and the DCT of each less their mean, as `finish` leaves it.
+    /// The DCT of so many `rows`, times `scale`. `signals` supplies any run of them, row-major.
     pub fn analyze(
         &self,
-        samples: ArrayView2<f64>,
-        finish: impl Fn(usize, ArrayViewMut1<f64>) + Sync,
-    ) -> Result<(Summary, Array2<f64>)> {
-        let centered = CenteredDense::new(samples)?;
-        let coefficients = self.by_blocks(samples.nrows(), |rows| {
-            let block = centered.tile(rows.clone(), 0..samples.ncols());
-            let mut block = self.dct.apply(block, Direction::Forward);
-            rows.zip(block.outer_iter_mut()).for_each(|(index, row)| finish(index, row));
-            block
-        })?;
-        Ok((centered.summary, coefficients))
+        rows: usize,
+        signals: impl Fn(Range<usize>) -> Array2<f64> + Sync,
+        scale: &Array1<f64>,
+    ) -> Result<Array2<f64>> {
+        self.by_blocks(rows, scale, |rows| self.dct.apply(signals(rows), Direction::Forward))
     }
 
-    /// The inverse DCT of each row of `coefficients`, as `prepare` leaves it.
+    /// The inverse DCT of each row of `coefficients` times `scale`.
     pub fn synthesize(
         &self,
         coefficients: ArrayView2<f64>,
-        prepare: impl Fn(ArrayViewMut1<f64>) + Sync,
+        scale: &Array1<f64>,
     ) -> Result<Array2<f64>> {
-        self.by_blocks(coefficients.nrows(), |rows| {
+        self.by_blocks(coefficients.nrows(), &Array1::ones(scale.len()), |rows| {
             let mut block = Array2::zeros((rows.len(), coefficients.ncols()));
             block.assign(&coefficients.slice_axis(Axis(0), rows.into()));
-            block.outer_iter_mut().for_each(&prepare);
-            self.dct.apply(block, Direction::Inverse)
+            self.dct.apply(block * scale, Direction::Inverse)
         })
     }
 
+    /// Stacks blocks of rows, with their columns times `scale`.
     fn by_blocks(
         &self,
         rows: usize,
-        block: impl Fn(std::ops::Range<usize>) -> Array2<f64> + Sync,
+        scale: &Array1<f64>,
+        block: impl Fn(Range<usize>) -> Array2<f64> + Sync,
     ) -> Result<Array2<f64>> {
-        let height = BLOCK_ENTRIES.div_ceil(self.laplacian.len());
+        let (scale, points) = (scale.as_slice().expect(ROW_MAJOR), scale.len());
+        let height = BLOCK_ENTRIES.div_ceil(points);
         let share = height * BLOCKS_PER_TASK;
-        let mut out = Array2::zeros((rows, self.laplacian.len()));
-        parallel_map(out.axis_chunks_iter_mut(Axis(0), share).enumerate(), |(task, mut out)| {
-            let blocks = out.axis_chunks_iter_mut(Axis(0), height);
-            for (top, mut out) in (task * share..).step_by(height).zip(blocks) {
-                out.assign(&block(top..rows.min(top + height)));
+        let mut out = Array2::zeros((rows, points));
+        let tasks = out.as_slice_mut().expect(ROW_MAJOR).chunks_mut(share * points);
+        parallel_map(tasks.enumerate(), |(task, out)| {
+            for (top, out) in (task * share..).step_by(height).zip(out.chunks_mut(height * points))
+            {
+                let block = block(top..rows.min(top + height));
+                let block = block.as_slice().expect(ROW_MAJOR).chunks_exact(points);
+                vectorized!(_ => for (out, row) in out.chunks_exact_mut(points).zip(block) {
+                    for ((out, value), scale) in out.iter_mut().zip(row).zip(scale) {
+                        *out = value * scale;
+                    }
+                });
             }
             Ok(())
         })?;

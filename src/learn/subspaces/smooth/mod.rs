@@ -7,6 +7,8 @@
 mod frequencies;
 pub mod graph;
 mod grid;
+mod neighbours;
+mod penalty;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
@@ -14,15 +16,16 @@ pub use grid::Grid;
 
 use self::frequencies::{Frequencies, Ignore};
 use self::graph::Graph;
+use self::penalty::{cutoff_alpha, likeliest_alpha, median_alpha};
 use crate::error::Result;
 use crate::learn::discriminants::{
     Classes, Indicators, Projection, class_combinations, component_count, leading_directions,
     no_direction,
 };
-use crate::linalg::centered::Samples;
-use crate::linalg::dense::{Eigen, product, symmetric_eigen};
-
-use crate::linalg::ridge;
+use crate::linalg::centered::{CenteredDense, Samples, select_rows};
+use crate::linalg::dense::{Cholesky, Eigen, product, symmetric_eigen};
+use crate::linalg::operator::Operator;
+use crate::linalg::ridge::{self, MIN_INDEPENDENCE};
 use crate::linalg::spectrum::Spectrum;
 use crate::linalg::vector::unit_rows;
 
@@ -46,13 +49,15 @@ pub fn regression(
     alpha: Option<f64>,
 ) -> Result<Fit> {
     let data = Frequencies::new(samples, grid, None, Ignore::Rounding)?;
-    let target = (&target - target.mean().unwrap_or(0.0)).insert_axis(Axis(1));
+    // The likelihood squares the target, which must not overflow or vanish for its units.
+    let unit = target.fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    let target = ((&target - target.mean().unwrap_or(0.0)) / unit).insert_axis(Axis(1));
     let (level, rest) = data.split(target)?;
     let freedom = samples.nrows().saturating_sub(1 + level.nrows());
     let (ripples, alpha) = solve(&data, &rest, alpha, |spectrum| {
         Ok(likeliest_alpha(spectrum, &spectrum.coordinates(&rest)?, rest.pow2().sum(), freedom))
     })?;
-    let directions = data.weights(level.view(), ripples)?.reversed_axes();
+    let directions = data.weights(level.view(), ripples)?.reversed_axes() * unit;
     Ok(Fit { projection: Projection { mean: data.mean, directions }, alpha })
 }
 
@@ -122,17 +127,37 @@ pub fn principal_components(
     grid: &Grid,
     settings: Settings,
 ) -> Result<Fit> {
-    let (summary, mut coefficients) = grid.analyze(samples, |_, _| ())?;
+    let (centered, (rows, columns)) = (CenteredDense::new(samples)?, samples.dim());
+    let ones = Array1::ones(columns);
+    let mut coefficients = match square_stand_in(&centered)? {
+        Some(root) => {
+            grid.analyze(columns, |run| select_rows(root.view(), &Vec::from_iter(run)), &ones)?
+        }
+        None => grid.analyze(rows, |run| centered.tile(run, 0..columns), &ones)?,
+    };
     let alpha = settings.alpha.unwrap_or_else(|| cutoff_alpha(coefficients.view(), grid));
     let filter =
         grid.laplacian.mapv(|curvature| (1.0 + alpha * curvature * curvature).sqrt().recip());
     coefficients *= &filter;
     let coefficients = coefficients.view();
     let spectrum = Spectrum::leading(&coefficients, settings.components.unwrap_or(usize::MAX))?;
-    let available = spectrum.rank().min(samples.nrows() - 1);
+    let available = spectrum.rank().min(rows - 1);
     let count = component_count(settings.components, available, available)?;
-    let weights = grid.synthesize(spectrum.right(count)?.t(), |mut row| row *= &filter)?;
-    Ok(unit_fit(summary.mean, weights.view(), alpha))
+    let weights = grid.synthesize(spectrum.right(count)?.t(), &filter)?;
+    Ok(unit_fit(centered.summary.mean, weights.view(), alpha))
+}
+
+/// For tall samples whose varying columns are independent, a square matrix with the same `X'X`.
+fn square_stand_in(samples: &CenteredDense) -> Result<Option<Array2<f64>>> {
+    let (rows, columns) = samples.dim();
+    if rows < 4 * columns {
+        return Ok(None);
+    }
+    let mut gram = samples.gram()?;
+    let varies = gram.diag().mapv(|squares| f64::from(squares > 0.0));
+    gram.diag_mut().zip_mut_with(&varies, |pivot, varies| *pivot += 1.0 - varies);
+    let factor = Cholesky::new(gram).filter(|factor| factor.independence() > MIN_INDEPENDENCE);
+    Ok(factor.map(|factor| &factor.lower().t() * &varies))
 }
 
 /// The ridge regression on the ripples, at `alpha` or at what `choose` makes of their spectrum.
@@ -148,57 +173,6 @@ fn solve(
     }
     let (spectrum, alpha) = Spectrum::with_penalty(&ripples, choose)?;
     Ok((spectrum.solve(targets, alpha)?, alpha))
-}
-
-/// A penalty that damps the weaker half of the spectrum, whatever the units and the resolution.
-fn median_alpha(spectrum: &Spectrum) -> f64 {
-    const SHARE: f64 = 0.3;
-    let square = |index: usize| spectrum.values.get(index).map_or(0.0, |value| value * value);
-    SHARE * (square(spectrum.rank() / 2) + square(spectrum.rank().saturating_sub(1) / 2)) / 2.0
-}
-
-/// The penalty of greatest restricted likelihood, when it is read as a Gaussian prior.
-///
-/// The target has these `coordinates` in the spectrum, and this sum of `squares` in all, over so
-/// many degrees of `freedom`.
-fn likeliest_alpha(
-    spectrum: &Spectrum,
-    coordinates: &Array2<f64>,
-    squares: f64,
-    freedom: usize,
-) -> f64 {
-    const STEPS_PER_DECADE: f64 = 10.0;
-    let powers = spectrum.values.pow2();
-    let (Some(largest), Some(smallest)) = (powers.first(), powers.last()) else { return 0.0 };
-    let beyond = (squares - coordinates.pow2().sum()).max(0.0) * f64::from(freedom > powers.len());
-    let deviance = |alpha: f64| {
-        let terms = powers.iter().zip(coordinates).take(freedom);
-        let (misfit, volume) = terms.fold((beyond, 0.0), |(misfit, volume), (power, along)| {
-            (misfit + along * along * (alpha / (power + alpha)), volume + (power / alpha).ln_1p())
-        });
-        freedom as f64 * (misfit / squares).ln() + volume
-    };
-    let (low, high) = (smallest.log10() - 8.0, largest.log10() + 3.0);
-    let candidates = Array1::logspace(10.0, low, high, ((high - low) * STEPS_PER_DECADE) as usize);
-    let scored = candidates.into_iter().map(|alpha| (deviance(alpha), alpha));
-    scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |(_, alpha)| alpha)
-}
-
-/// The penalty that halves the power at the frequency below which most of the variance lies.
-fn cutoff_alpha(coefficients: ArrayView2<f64>, grid: &Grid) -> f64 {
-    const SHARE_BELOW: f64 = 0.8;
-    let mut powers = Array1::<f64>::zeros(coefficients.ncols());
-    for row in coefficients.outer_iter() {
-        powers.zip_mut_with(&row, |power, value| *power += value * value);
-    }
-    let mut bands: Vec<_> = grid.laplacian.iter().zip(powers).skip(1).collect();
-    bands.sort_by(|a, b| a.0.total_cmp(b.0));
-    let mut remaining = SHARE_BELOW * bands.iter().map(|band| band.1).sum::<f64>();
-    let cutoff = bands.iter().find(|(_, power)| {
-        remaining -= power;
-        remaining <= 0.0
-    });
-    cutoff.map_or(0.0, |(curvature, _)| curvature.powi(-2))
 }
 
 /// From a row of weights per direction.
