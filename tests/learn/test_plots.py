@@ -30,6 +30,7 @@ def test_basis_images_are_laid_out_row_by_row(shape):
 def test_signals_are_curves_and_mistakes_are_named():
     model = learn.LocalNMFLDA(4, max_iter=5).fit(*pictures((30,)))
     assert len(plot.basis_images(model, count=3).lines) == 3
+    assert_allclose(plot.basis_images([3.0, -7.0]).lines[0].get_ydata(), [3, -7])
     with pytest.raises(ValueError, match="do not fill"):
         plot.basis_images(model, (5, 5))
     with pytest.raises(ValueError, match="is it fitted"):

@@ -78,8 +78,8 @@ def basis_images(
     """Draw a model's parts, components or coefficients as a sheet of images.
 
     Each image is scaled on its own. Non-negative parts are dark on white; signed weights are red
-    where positive and blue where negative. Signals are drawn as curves, one below another, and a
-    volume by its middle slice.
+    where positive and blue where negative. Signals are drawn as curves, one below another, or in
+    their own units if there is only one. A volume is drawn by its middle slice.
 
     Parameters
     ----------
@@ -115,9 +115,11 @@ def basis_images(
     ax = axes_or_new(ax)
     if len(shape) == 1:
         baselines = -2.2 * np.arange(len(images))
-        ax.plot(images.T + baselines, color=BLUE, linewidth=1)
-        ax.set_yticks(baselines, [str(index) for index in range(len(images))])
-        ax.set(xlabel="feature", ylabel="component")
+        ax.hlines(baselines, 0, shape[0] - 1, color=GREY, linewidth=0.5)
+        ax.plot((rows if len(rows) == 1 else images).T + baselines, color=BLUE, linewidth=1)
+        ax.set(xlabel="feature", ylabel="weight" if len(rows) == 1 else "component")
+        if len(rows) > 1:
+            ax.set_yticks(baselines, [str(index) for index in range(len(images))])
         return ax
     middle = (slice(None), *(length // 2 for length in shape[:-2]))
     sheet = _sheet(images.reshape(-1, *shape)[middle])
