@@ -1,0 +1,55 @@
+"""Coefficients for ROSS, the open rotordynamics package."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leastwise._core import as_float_array
+from leastwise.bearing._bearing import JournalBearing
+from leastwise.bearing._record import as_count, as_number
+
+
+def to_ross(bearing: JournalBearing, load: float, speeds: ArrayLike, *, node: int = 0) -> Any:
+    """Tabulate a bearing's eight coefficients as an element of a ROSS model.
+
+    Parameters
+    ----------
+    bearing : JournalBearing
+    load : float
+        In N, along -y.
+    speeds : array-like of shape (n,)
+        In rad/s, in any order. ROSS interpolates between them.
+    node : int, default 0
+        The node of the shaft that the bearing supports.
+
+    Returns
+    -------
+    ross.BearingElement
+
+    Raises
+    ------
+    ImportError
+        Without ROSS 3.1 or later, which the ``ross`` extra installs on Python 3.13.
+
+    Examples
+    --------
+    >>> bearing = JournalBearing(0.03, 0.06, 50e-6, 0.015)
+    >>> element = to_ross(bearing, 400.0, np.linspace(100, 1500, 15))  # doctest: +SKIP
+    """
+    speeds = np.unique(as_float_array("speeds", speeds))
+    point = bearing.operating_point(as_number("load", load), speeds)
+    needed = "to_ross needs ROSS 3.1 or later: install leastwise with its [ross] extra"
+    try:
+        import ross
+    except ImportError as error:
+        raise ImportError(needed) from error
+    # Earlier releases take `speed` without complaint, and ignore it.
+    if tuple(map(int, ross.__version__.split(".")[:2])) < (3, 1):
+        raise ImportError(f"{needed}; this is ROSS {ross.__version__}")
+    coefficients = {
+        f"{kind}{'xy'[row]}{'xy'[column]}": matrices[:, row, column].copy()
+        for kind, matrices in (("k", point.stiffness), ("c", point.damping))
+        for row, column in np.ndindex(2, 2)
+    }
+    return ross.BearingElement(as_count("node", node), speed=speeds, **coefficients)

@@ -1,0 +1,60 @@
+//! The speed at which an established whirl dies out.
+//!
+//! A large whirl can outlast the threshold on the way down. It is started on purpose, carried to
+//! ever lower speeds, and the speed at which it is lost is then bisected.
+
+use super::course::Course;
+use crate::bearing::motion::{Fate, Run, State, state_of};
+use crate::bearing::rotor::Rotor;
+use crate::bearing::{Progress, Vector};
+use crate::error::{Error, Result};
+
+/// The first fall in speed, and the width of the last bracket, as shares of the threshold.
+const FIRST_STEP: f64 = 0.04;
+const RESOLUTION: f64 = 0.002;
+
+impl Rotor {
+    /// The threshold itself if no whirl persists below it. Each run counts as progress.
+    pub fn run_down_speed(&self, progress: Progress) -> Result<f64> {
+        let threshold = self.threshold(None)?.speed;
+        if threshold.is_infinite() {
+            return Ok(threshold);
+        }
+        let mut course = Course::run_up(self);
+        let radius = 0.9 * (1.0 - self.bearing.geometry.form_error());
+        let mut whirl = state_of(-Vector::y() * radius, Vector::x() * 0.5 * radius);
+        let mut persists = |share: f64| {
+            let survivor = survivor(&mut course, share * threshold, whirl)?;
+            whirl = survivor.unwrap_or(whirl);
+            progress().map(|()| survivor.is_some())
+        };
+
+        let mut high = 1.0 - RESOLUTION;
+        if !persists(high)? {
+            return Ok(threshold);
+        }
+        let mut low = high - FIRST_STEP;
+        while low > FIRST_STEP && persists(low)? {
+            (high, low) = (low, low * (1.0 - 2.0 * FIRST_STEP));
+        }
+        while high - low > RESOLUTION * high {
+            let middle = 0.5 * (low + high);
+            if persists(middle)? { high = middle } else { low = middle }
+        }
+        Ok(0.5 * (low + high) * threshold)
+    }
+}
+
+/// The state that `whirl` reaches at this speed, unless it dies.
+fn survivor(course: &mut Course, speed: f64, whirl: State) -> Result<Option<State>> {
+    const TOLERANCE: f64 = 3e-4;
+    let Some(running) = course.at(speed)? else { return Ok(None) };
+    let mut run = Run::new(running.duty, running.equilibrium.position, whirl, TOLERANCE);
+    match run.fate(TOLERANCE)? {
+        Fate::Dies => Ok(None),
+        Fate::Persists => Ok(Some(run.states())),
+        Fate::Touches => Err(Error::undetermined(format!(
+            "an established whirl drives the journal into the bore at {speed:.4e} rad/s"
+        ))),
+    }
+}

@@ -1,0 +1,37 @@
+"""Bearings that the tests share."""
+
+import numpy as np
+
+from leastwise.bearing import Groove, JournalBearing, RigidRotor
+
+CLEARANCE = 381e-6
+MASS = 18.5
+TWO_GROOVES = (Groove(0.0, np.radians(20)), Groove(np.pi, np.radians(20)))
+CAVITATIONS = ("swift_stieber", "gumbel")
+
+
+def article_bearing(viscosity=0.013, **options):
+    """The bearing of the article from which the two time-domain criteria come."""
+    options = {"regime": "laminar", **options}
+    return JournalBearing(0.0762, 0.075692, CLEARANCE, viscosity, **options)
+
+
+def article_rotor(viscosity=0.013, unbalance=0.0, **options):
+    return RigidRotor(article_bearing(viscosity, **options), MASS, unbalance=unbalance)
+
+
+def chart_bearing(aspect, **options):
+    """A laminar bearing of this length over diameter."""
+    return JournalBearing(0.1 * aspect, 0.1, 1e-4, 0.02, regime="laminar", **options)
+
+
+def point_at(bearing, eccentricity_ratio, speed=100.0):
+    """The load that an ungrooved bearing carries at this eccentricity, and its operating point."""
+    position = (0.0, -eccentricity_ratio * bearing.radial_clearance)
+    load = np.hypot(*bearing.film(position, speed).force)
+    return load, bearing.operating_point(load, speed)
+
+
+def matrix_error(matrix, expected):
+    """The largest difference, over the largest expected entry."""
+    return np.abs(matrix - np.asarray(expected)).max() / np.abs(expected).max()

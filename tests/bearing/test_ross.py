@@ -1,0 +1,49 @@
+"""Against ROSS itself, where it is installed."""
+
+import numpy as np
+import pytest
+
+from leastwise.bearing import to_ross
+from tests.bearing.cases import MASS, TWO_GROOVES, article_bearing, article_rotor, matrix_error
+from tests.bearing.ross_peer import ross_coefficients
+
+ross = pytest.importorskip("ross")
+
+
+def test_the_element_holds_the_coefficients_at_each_speed():
+    bearing = article_bearing(grooves=TWO_GROOVES)
+    element = to_ross(bearing, 181.0, [400.0, 100.0, 300.0, 200.0], node=2)
+    point = bearing.operating_point(181.0, 300.0)
+    assert element.n == 2
+    assert matrix_error(element.K(300.0)[:2, :2], point.stiffness) < 1e-6
+    assert matrix_error(element.C(300.0)[:2, :2], point.damping) < 1e-6
+
+
+def test_a_stiff_shaft_in_ross_goes_unstable_at_the_threshold():
+    rotor = article_rotor()
+    onset = rotor.threshold().speed
+    speeds = onset * np.linspace(0.9, 1.1, 21)
+    material = ross.Material(name="stiff", rho=1e-3, E=1e14, G_s=4e13)
+    model = ross.Rotor(
+        [ross.ShaftElement(L=0.1, idl=0, odl=0.07, material=material) for _ in range(2)],
+        [ross.DiskElement(n=1, m=2 * MASS, Id=1e-3, Ip=1e-6)],
+        [to_ross(rotor.bearing, rotor.static_load, speeds, node=node) for node in (0, 2)],
+    )
+
+    def growth(speed):
+        rates = np.linalg.eigvals(model.A(speed=speed))
+        return rates[(abs(rates.imag) > 0.4 * speed) & (abs(rates.imag) < 0.7 * speed)].real.max()
+
+    assert growth(0.998 * onset) < 0 < growth(1.002 * onset)
+
+
+@pytest.mark.parametrize(
+    ("viscosity", "speed", "within"), [(0.03, 200.0, 0.03), (0.002, 600.0, 0.1)]
+)
+def test_laminar_and_turbulent_coefficients_are_near_those_of_ross(viscosity, speed, within):
+    bearing = article_bearing(viscosity, grooves=TWO_GROOVES, regime="auto")
+    point = bearing.operating_point(181.0, speed)
+    ratio, stiffness, damping = ross_coefficients(bearing, 181.0, speed)
+    assert point.eccentricity_ratio == pytest.approx(ratio, rel=within)
+    assert matrix_error(point.stiffness, stiffness) < within
+    assert matrix_error(point.damping, damping) < within
