@@ -6,27 +6,70 @@
 //! the share `h (h + u)` of a measurement's information.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
+use std::rc::Rc;
 
 /// Peaks below this share of the largest are no more precise than one of that size.
 pub const FLOOR_SHARE: f64 = 0.02;
+/// Lower floors that the fit may take, where a sample's small peaks prove that precise.
+pub const LOWER_FLOOR_SHARES: [f64; 3] = [0.01, 0.005, 0.0025];
 /// The least relative scatter, `cv`, that any sample is credited with.
 pub const MIN_SCATTER: f64 = 0.01;
 /// A detection limit is this many deviations of a blank.
-pub const LIMIT_DEVIATIONS: f64 = 3.0;
+const LIMIT_DEVIATIONS: f64 = 3.0;
 
-/// The expected standardised residual of a non-detect, `-h`, and its share of information.
-pub fn censored(headroom: f64) -> (f64, f64) {
-    /// Beyond these, `h` is negligible; and `Phi` would underflow, but `h` has a simple limit.
-    const FAR_BELOW_LIMIT: f64 = 7.0;
-    const FAR_ABOVE_LIMIT: f64 = -30.0;
-    if headroom > FAR_BELOW_LIMIT {
-        return (0.0, 0.0);
-    } else if headroom < FAR_ABOVE_LIMIT {
-        return (headroom + headroom.recip(), 1.0);
+/// The variance of a peak that is fitted at this height.
+#[inline(always)]
+pub fn variance(fitted: f64, floor: f64, scatter: f64, limit: f64) -> f64 {
+    let blank = limit * LIMIT_DEVIATIONS.recip();
+    scatter * scatter * (fitted * fitted + floor * floor) + blank * blank
+}
+
+/// Beyond this headroom `h` is negligible, and below the other it has a simple series.
+const MOST_HEADROOM: f64 = 7.0;
+const LEAST_HEADROOM: f64 = -30.0;
+/// Cubics over steps this long give `h` to about 1e-6.
+const STEP: f64 = 1.0 / 8.0;
+
+/// `h` between tabulated points. Most peaks of a sample may be non-detects, and `erfc` is slow.
+pub struct Hazards(Vec<(f64, f64)>);
+
+impl Hazards {
+    /// This thread's table: one behind a lock could be left half made by `fork`.
+    pub fn shared() -> Rc<Self> {
+        thread_local!(static TABLE: Rc<Hazards> = Rc::new(Hazards::new()));
+        TABLE.with(Rc::clone)
     }
-    let hazard = FRAC_2_PI.sqrt() * (-0.5 * headroom * headroom).exp()
-        / libm::erfc(-headroom * FRAC_1_SQRT_2);
-    (-hazard, hazard * (hazard + headroom))
+
+    fn new() -> Self {
+        let knot = |index: usize| {
+            let headroom = LEAST_HEADROOM + index as f64 * STEP;
+            let hazard = exact_hazard(headroom);
+            (hazard, -hazard * (hazard + headroom) * STEP)
+        };
+        Self((0..=((MOST_HEADROOM - LEAST_HEADROOM) / STEP) as usize + 1).map(knot).collect())
+    }
+
+    /// The expected standardised residual of a non-detect, `-h`, and its share of information.
+    #[inline(always)]
+    pub fn censored(&self, headroom: f64) -> (f64, f64) {
+        if headroom > MOST_HEADROOM {
+            return (0.0, 0.0);
+        } else if headroom < LEAST_HEADROOM {
+            return (headroom + headroom.recip(), 1.0);
+        }
+        let place = (headroom - LEAST_HEADROOM) * STEP.recip();
+        let index = place as u32;
+        let ((from, from_slope), (to, to_slope)) =
+            (self.0[index as usize], self.0[index as usize + 1]);
+        let (share, rise) = (place - f64::from(index), to - from);
+        let bend = (1.0 - share) * (from_slope - rise) - share * (to_slope - rise);
+        let hazard = from + share * (rise + (1.0 - share) * bend);
+        (-hazard, hazard * (hazard + headroom))
+    }
+}
+
+fn exact_hazard(headroom: f64) -> f64 {
+    FRAC_2_PI.sqrt() * (-0.5 * headroom * headroom).exp() / libm::erfc(-headroom * FRAC_1_SQRT_2)
 }
 
 #[cfg(test)]
@@ -35,8 +78,16 @@ mod tests {
 
     #[test]
     fn a_non_detect_at_its_limit_is_half_normal() {
-        let (mean, information) = censored(0.0);
+        let (mean, information) = Hazards::new().censored(0.0);
         assert!((mean + FRAC_2_PI.sqrt()).abs() < 1e-15 && (information - FRAC_2_PI).abs() < 1e-15);
-        assert!((censored(-29.999).0 - censored(-30.001).0).abs() < 0.003);
+    }
+
+    #[test]
+    fn the_table_follows_the_exact_hazard() {
+        let hazards = Hazards::new();
+        for headroom in (-3100..=800).map(|hundredths| f64::from(hundredths) / 100.0) {
+            let tolerance = if headroom < LEAST_HEADROOM { 1e-4 } else { 1e-6 };
+            assert!((hazards.censored(headroom).0 + exact_hazard(headroom)).abs() < tolerance);
+        }
     }
 }

@@ -3,9 +3,11 @@
 //! The weights come from the fitted peaks and not from the measured ones, which would favour those
 //! that happen to read low. All values here are in units of the median detected peak.
 
-use ndarray::{Array2, ArrayView1, ArrayViewMut1, s};
+use std::rc::Rc;
 
-use super::noise::{FLOOR_SHARE, LIMIT_DEVIATIONS, MIN_SCATTER, censored};
+use ndarray::{Array2, ArrayView1, ArrayViewMut1, Axis, s};
+
+use super::noise::{FLOOR_SHARE, Hazards, LOWER_FLOOR_SHARES, MIN_SCATTER, variance};
 use super::{Standards, Verdict};
 use crate::error::{Error, Result};
 use crate::linalg::dense::Cholesky;
@@ -17,12 +19,15 @@ use crate::solve::nnls::Nnls;
 use crate::solve::votes::Votes;
 
 const MAX_STEPS: usize = 100;
-/// Full steps can cycle, since the weights move with the fit.
+/// Full steps can cycle, since the weights move with the fit: so only the first few of
+/// a later round are taken in full.
+const FULL_STEPS: usize = 8;
 const STEP_SHARE: f64 = 0.7;
 /// The peaks that measure the scatter are fixed from this step on, for the same reason.
 const FREEZING_STEP: usize = 8;
 /// A change of the amounts by this share of their sum is negligible.
 const TOLERANCE: f64 = 1e-6;
+const ROUGH_TOLERANCE: f64 = 1e-3;
 /// A peak this many deviations from the fit is flagged, and left out of the next round.
 const FLAG_DEVIATIONS: f64 = 4.0;
 const MAX_ROUNDS: usize = 4;
@@ -44,6 +49,7 @@ pub struct Summary {
 pub struct Solver<'a> {
     standards: &'a Standards,
     robust: bool,
+    hazards: Rc<Hazards>,
     unit: f64,
     /// The value of a detected peak, and otherwise zero.
     values: Vec<f64>,
@@ -58,6 +64,7 @@ pub struct Solver<'a> {
     witnesses: usize,
     median_error: f64,
     scatter: f64,
+    largest: f64,
     fitted: Vec<f64>,
     /// `1 / sd`.
     precisions: Vec<f64>,
@@ -81,6 +88,7 @@ impl<'a> Solver<'a> {
         Self {
             standards,
             robust,
+            hazards: Hazards::shared(),
             unit: 1.0,
             values: by_peak(),
             limits: by_peak(),
@@ -92,6 +100,7 @@ impl<'a> Solver<'a> {
             witnesses: 0,
             median_error: 0.0,
             scatter: 0.0,
+            largest: 0.0,
             fitted: by_peak(),
             precisions: by_peak(),
             residuals: by_peak(),
@@ -114,13 +123,19 @@ impl<'a> Solver<'a> {
     ) -> Result<()> {
         self.load(simd, values, limits)?;
         self.start(simd)?;
-        for round in 0..MAX_ROUNDS {
-            self.converge(simd, round == 0)?;
-            if round + 1 == MAX_ROUNDS || !self.flag() || !self.robust {
+        // The first round only has to show which peaks stand out, and how precise the small ones are.
+        self.converge(simd, FLOOR_SHARE, ROUGH_TOLERANCE, FREEZING_STEP)?;
+        self.flag();
+        let floor_share = self.lowest_floor_share();
+        for round in 1..=MAX_ROUNDS {
+            self.converge(simd, floor_share, TOLERANCE, 0)?;
+            self.measure(simd, FLOOR_SHARE, false);
+            if round == MAX_ROUNDS || !self.flag() || !self.robust {
                 break;
             }
         }
         // The errors take the noise model's weights, without Huber's.
+        self.measure(simd, floor_share, false);
         self.weigh(simd, Loss::L2);
         self.form_equations(simd);
         Ok(())
@@ -141,7 +156,7 @@ impl<'a> Solver<'a> {
             flagged += usize::from(verdict != Verdict::Explained);
             excess += if verdict == Verdict::Interferent { value - fitted } else { 0.0 };
         }
-        // With a source for every peak, any sample would fit.
+        // With a source for every peak, nothing is left to show the noise.
         let is_tested = self.detected + self.non_detects.len() > self.amounts.len();
         if is_tested {
             self.write_fraction_errors(errors);
@@ -151,7 +166,7 @@ impl<'a> Solver<'a> {
         Summary {
             unexplained_fraction: excess / self.values.iter().sum::<f64>(),
             relative_scatter: if is_tested { self.scatter } else { f64::NAN },
-            fits: is_tested && has_few_flags && self.scatter <= MAX_SCATTER,
+            fits: has_few_flags && self.scatter <= MAX_SCATTER,
         }
     }
 
@@ -165,7 +180,7 @@ impl<'a> Solver<'a> {
         information.diag_mut().mapv_inplace(|entry| entry + least);
         let Some(factor) = Cholesky::new(information) else { return errors.fill(f64::INFINITY) };
         let root = factor.inverse_lower();
-        let sums = root.sum_axis(ndarray::Axis(1));
+        let sums = root.sum_axis(Axis(1));
         for (source, error) in errors.iter_mut().enumerate() {
             let terms = root.slice(s![.., source]).into_iter().zip(&sums);
             let fraction = self.amounts[source] / total;
@@ -236,7 +251,13 @@ impl<'a> Solver<'a> {
 
     /// Steps until the amounts settle, and leaves the residuals of the last.
     #[inline(always)]
-    fn converge<S: Simd>(&mut self, simd: S, is_first: bool) -> Result<()> {
+    fn converge<S: Simd>(
+        &mut self,
+        simd: S,
+        floor_share: f64,
+        tolerance: f64,
+        freezing_step: usize,
+    ) -> Result<()> {
         /// A smaller problem is solved before anyone could interrupt it.
         const INTERRUPTIBLE_SIZE: usize = 1 << 16;
         let mut has_settled = false;
@@ -245,7 +266,7 @@ impl<'a> Solver<'a> {
             for (profile, &amount) in self.standards.lines().zip(&self.amounts) {
                 add_scaled(simd, &mut self.fitted, amount, profile);
             }
-            self.measure(simd, step < if is_first { FREEZING_STEP } else { 1 });
+            self.measure(simd, floor_share, step < freezing_step);
             if has_settled || step == MAX_STEPS {
                 break;
             } else if self.equations.len() * self.values.len() > INTERRUPTIBLE_SIZE {
@@ -254,12 +275,13 @@ impl<'a> Solver<'a> {
             self.weigh(simd, if self.robust { Loss::Huber } else { Loss::L2 });
             self.form_equations(simd);
             self.nnls.solve(&self.equations, &mut self.optimum);
+            let share = if (freezing_step..FULL_STEPS).contains(&step) { 1.0 } else { STEP_SHARE };
             let (mut movement, mut total) = (0.0, 0.0);
             for (amount, optimum) in self.amounts.iter_mut().zip(&self.optimum) {
                 (movement, total) = (movement + (optimum - *amount).abs(), total + optimum);
-                *amount += STEP_SHARE * (optimum - *amount);
+                *amount += share * (optimum - *amount);
             }
-            has_settled = movement <= TOLERANCE * total;
+            has_settled = movement <= tolerance * total;
             if has_settled {
                 self.amounts.copy_from_slice(&self.optimum);
             }
@@ -269,13 +291,14 @@ impl<'a> Solver<'a> {
 
     /// Estimates the scatter about the fitted peaks, and from it their noise and residuals.
     #[inline(always)]
-    fn measure<S: Simd>(&mut self, simd: S, may_choose_witnesses: bool) {
+    fn measure<S: Simd>(&mut self, simd: S, floor_share: f64, may_choose_witnesses: bool) {
         let largest = (blocks(&self.fitted).iter().zip(blocks(&self.counted)))
             .map(|(fitted, counted)| {
                 (f64x8::load_array_ref(simd, fitted), f64x8::load_array_ref(simd, counted))
             })
             .fold(f64x8::splat(simd, 0.0), |most, (fitted, counted)| most.max(fitted * counted));
-        let floor = (FLOOR_SHARE * largest.reduce_max()).max(LARGEST.recip());
+        self.largest = largest.reduce_max().max(LARGEST.recip());
+        let floor = floor_share * self.largest;
         if may_choose_witnesses {
             self.choose_witnesses(floor);
         }
@@ -298,12 +321,32 @@ impl<'a> Solver<'a> {
         let (limits, precisions) = (&self.limits[..peaks], &mut self.precisions[..peaks]);
         let (residuals, scatter) = (&mut self.residuals[..peaks], self.scatter);
         for peak in 0..peaks {
-            let blank = limits[peak] * LIMIT_DEVIATIONS.recip();
-            let variance =
-                scatter * scatter * (fitted[peak].powi(2) + floor * floor) + blank * blank;
-            precisions[peak] = variance.sqrt().recip();
+            precisions[peak] = variance(fitted[peak], floor, scatter, limits[peak]).sqrt().recip();
             residuals[peak] = (values[peak] - fitted[peak]) * precisions[peak];
         }
+    }
+
+    /// The lowest floor under which the detected peaks scatter no more than the model would say.
+    fn lowest_floor_share(&self) -> f64 {
+        const MIN_PEAKS: usize = 10;
+        /// One normal value in twenty lies beyond two deviations; twice as many are tolerated.
+        const STRAY_DEVIATIONS: f64 = 2.0;
+        const PEAKS_PER_STRAY: usize = 10;
+        let is_small = |&peak: &usize| {
+            self.values[peak] * self.counted[peak] > 0.0
+                && self.fitted[peak] < FLOOR_SHARE * self.largest
+        };
+        let small = (0..self.values.len()).filter(is_small);
+        let count = small.clone().count();
+        let holds = |share: &f64| {
+            let strays = small.clone().filter(|&peak| {
+                let (fitted, floor) = (self.fitted[peak], share * self.largest);
+                let variance = variance(fitted, floor, self.scatter, self.limits[peak]);
+                (self.values[peak] - fitted).powi(2) > STRAY_DEVIATIONS.powi(2) * variance
+            });
+            count >= MIN_PEAKS && strays.count() * PEAKS_PER_STRAY <= count
+        };
+        LOWER_FLOOR_SHARES.into_iter().take_while(holds).last().unwrap_or(FLOOR_SHARE)
     }
 
     /// The detected peaks above the floor; or all detected peaks, if those are too few.
@@ -329,7 +372,7 @@ impl<'a> Solver<'a> {
         information.fill(1.0);
         for &peak in &self.non_detects {
             let headroom = (self.limits[peak] - self.fitted[peak]) * self.precisions[peak];
-            (self.residuals[peak], information[peak]) = censored(headroom);
+            (self.residuals[peak], information[peak]) = self.hazards.censored(headroom);
         }
         loss.weigh(simd, &self.residuals, 1.0, &mut self.weights);
         let (weights, pulls) = (&mut self.weights[..peaks], &mut self.pulls[..peaks]);

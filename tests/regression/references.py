@@ -46,6 +46,8 @@ def contaminate(X, y, share, kind, random):
         X[:bad], y[:bad] = 0.1 * noise + 10 * np.eye(X.shape[1])[0], random.normal(100, 0.1, bad)
     elif kind == "scattered":
         X[:bad], y[:bad] = 10 * noise, random.normal(0, 200, bad)
+    elif kind == "uniform":
+        X[:bad], y[:bad] = random.uniform(-20, 20, noise.shape), random.uniform(-50, 50, bad)
     elif kind == "vertical":
         y[:bad] += 30
     return bad

@@ -85,7 +85,7 @@ def test_restricted_least_squares_matches_statsmodels():
 @pytest.mark.parametrize("rule", ["gcv", "loo"])
 @pytest.mark.parametrize("shape", [(30, 8), (20, 60)])
 def test_a_rule_finds_the_least_score(rule, shape):
-    X, y, _ = regression(4, *shape, noise=15)
+    X, y, _ = regression(4, *shape, noise=shape[1] / 4)
     R, r = np.ones(shape[1]), np.array([2.0])
     model = ConstrainedRidge(alpha=rule, constraints=R, constraint_values=r).fit(X, y)
     assert_allclose(model.alpha_ / X.var(axis=0), model.alpha_[0] / X[:, 0].var())

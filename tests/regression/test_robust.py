@@ -41,7 +41,9 @@ def test_l2_is_least_squares(has_intercept):
     assert_allclose(model.covariance_, plain.covariance_, rtol=1e-6)
 
 
-@pytest.mark.parametrize("kind", ["shifted", "cluster", "point", "scattered", "vertical"])
+@pytest.mark.parametrize(
+    "kind", ["shifted", "cluster", "point", "scattered", "uniform", "vertical"]
+)
 @pytest.mark.parametrize(("shape", "share", "draws"), [((1000, 5), 0.3, 20), ((5000, 50), 0.2, 3)])
 def test_gross_errors_do_not_capture_the_fit(kind, shape, share, draws):
     for seed in range(draws):
@@ -53,6 +55,26 @@ def test_gross_errors_do_not_capture_the_fit(kind, shape, share, draws):
         assert np.abs(model.coef_ - truth).max() < 0.2
         assert model.outliers_[bad:].sum() <= 1
         assert model.outliers_[:bad][np.abs(y - X @ truth)[:bad] > 20].all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_cluster_that_no_single_feature_shows(seed):
+    random = np.random.default_rng(seed)
+    X, truth = random.normal(size=(2000, 20)) + 3 * random.normal(size=(2000, 1)), np.ones(20)
+    X[:400, :2] += [6, -6]
+    y = X @ truth + random.normal(size=2000) + 40 * (np.arange(2000) < 400)
+    assert RobustRegression().fit(X, y).outliers_[:400].all()
+
+
+@pytest.mark.parametrize(("tail", "efficiency"), [(1, 0.9), (2, 0.7)])
+def test_sound_rows_far_out_count_in_full(tail, efficiency):
+    ours, theirs = [], []
+    for seed in range(200):
+        random = np.random.default_rng(seed)
+        X, y = random.lognormal(0, tail, (500, 3)), random.normal(size=500)
+        ours.append(RobustRegression().fit(X, y).coef_)
+        theirs.append(ConstrainedRidge(alpha=0).fit(X, y).coef_)
+    assert np.var(theirs) / np.var(ours) >= efficiency
 
 
 @pytest.mark.parametrize("rare", [0, 3])

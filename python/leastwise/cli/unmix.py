@@ -99,13 +99,16 @@ def _records(result: unmixing.Unmixing) -> list[Row]:
         rows = getattr(result, name).tolist()
         columns[name] = [dict(zip(sources, row, strict=True)) for row in rows]
     columns |= {name: getattr(result, name).tolist() for name in _BY_SAMPLE}
-    columns |= {name: [peaks[row].tolist() for row in getattr(result, name)] for name in _BY_PEAK}
+    misfits = np.abs(result.measured - result.fitted)
+    for name in _BY_PEAK:  # The largest first.
+        pairs = zip(getattr(result, name), misfits, strict=True)
+        columns[name] = [peaks[flags][np.argsort(-sizes[flags])].tolist() for flags, sizes in pairs]
     columns["error"] = [errors.get(row) for row in range(len(result))]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _flat(record: Row) -> Row:
-    row = {}
+    row: dict[str, object] = {}
     for name, value in record.items():
         if name in _BY_SOURCE:
             row |= {f"{name}[{source}]": number for source, number in value.items()}

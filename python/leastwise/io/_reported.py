@@ -51,7 +51,7 @@ def read_qualifier(text: str) -> Status | None:
 def _read_cell(cell: str) -> tuple[str, Status]:
     """Split a cell into its number and its status. One that makes no sense stays whole."""
     cell = cell.strip()
-    if _ABSENT.fullmatch(cell):
+    if is_absent(cell):
         return "nan", Status.MEASURED
     parts = _CELL.fullmatch(cell)
     status = read_qualifier(parts["after"] or "") if parts else None
@@ -60,6 +60,11 @@ def _read_cell(cell: str) -> tuple[str, Status]:
     if parts["before"]:
         status = max(status, Status.NOT_DETECTED)
     return parts["number"] or ("nan" if status else cell), status
+
+
+def is_absent(cell: str) -> bool:
+    """Tell whether a cell says that nothing was measured."""
+    return _ABSENT.fullmatch(cell.strip()) is not None
 
 
 def is_result(cell: str) -> bool:
@@ -77,7 +82,13 @@ def read_results(
         cells = table.columns[column]
         if not _is_plain("".join(cells)):
             statuses[:, index] = [0 if _is_plain(cell) else _read_cell(cell)[1] for cell in cells]
-    return table.numbers(columns, other=_number_in), statuses
+    try:
+        return table.numbers(columns, other=_number_in), statuses
+    except ValueError as error:
+        text = "".join(cell for column in columns for cell in table.columns[column])
+        if re.search(r"\d\.\d", text) and re.search(r"\d,\d", text):
+            raise ValueError(f"{error}; the table mixes decimal points and commas") from None
+        raise
 
 
 def _number_in(cell: str) -> str:

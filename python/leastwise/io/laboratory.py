@@ -5,30 +5,40 @@ peaks are on whichever sides share the most names.
 """
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
 from leastwise._types import FilePath, FloatArray
-from leastwise.io._reported import Status, is_result, read_qualifier, read_results
+from leastwise.io._reported import Status, is_absent, is_result, read_qualifier, read_results
 from leastwise.io.tables import Table, read_table
 
 # The headings of each kind of column, as `_heading` spells them, the most telling first.
-_SAMPLE = ("sampleid", "sample", "samplename", "syssamplecode", "fieldsampleid", "clientsampleid")
-_SAMPLE += ("standard", "source", "aroclor", "labsampleid", "name", "id")
-_ANALYTE = ("analyte", "analytename", "congener", "peak", "compound", "chemicalname", "chemical")
-_ANALYTE += ("parameter", "parametername")
+_SAMPLE = (
+    *("sampleid", "sample", "samplename", "syssamplecode", "fieldsampleid", "clientsampleid"),
+    *("standard", "source", "aroclor", "labsampleid", "name", "id"),
+)
+_ANALYTE = (
+    *("analyte", "analytename", "congener", "peak", "compound", "chemicalname", "chemical"),
+    *("parameter", "parametername"),
+)
 _RESULT = ("result", "resultvalue", "concentration", "conc", "value", "amount", "area")
-_QUALIFIER = ("qualifier", "qualifiers", "labqualifier", "labqualifiers", "resultqualifier")
-_QUALIFIER += ("validatorqualifiers", "qual", "flag", "flags", "q")
-_LIMIT = ("limit", "detectionlimit", "lod", "mdl", "edl", "dl", "methoddetectionlimit")
-_LIMIT += ("reportinglimit", "reportingdetectionlimit", "rl", "mrl", "loq", "pql")
+_QUALIFIER = (
+    *("qualifier", "qualifiers", "labqualifier", "labqualifiers", "resultqualifier"),
+    *("validatorqualifiers", "qual", "flag", "flags", "q"),
+)
+_LIMIT = (
+    *("limit", "detectionlimit", "lod", "mdl", "edl", "dl", "methoddetectionlimit"),
+    *("reportinglimit", "reportingdetectionlimit", "rl", "mrl", "loq", "pql"),
+)
 _UNIT = ("unit", "units", "resultunit", "resultunits")
 _DETECTED = ("detectflag", "detected", "detect")
 
+_QUANTITY = re.compile(r"\s*(>\s*\d|\d*[.,]\d+\s*[^\d\s.,-])")
 _MAX_CELLS = 10**8
 
 
@@ -47,12 +57,12 @@ def read_samples_and_standards(samples: FilePath, standards: FilePath) -> tuple[
     """Read both tables. A peak that they spell differently gets the samples' spelling in both."""
     layouts = [_layouts(path) for path in (samples, standards)]
     first, second = max(product(*layouts), key=lambda pair: len(pair[0].keys & pair[1].keys))
-    if not first.keys & second.keys:
+    if not (shared := first.keys & second.keys):
         raise ValueError(
             f"{samples} and {standards} name no peak in common: "
             "each needs the peaks' names in its header, or in a column"
         )
-    measured, profiles = first.read(), second.read()
+    measured, profiles = first.read(shared), second.read(shared)
     spelling = {_peak_key(peak): peak for peak in measured.peaks}
     peaks = [spelling.get(_peak_key(peak), peak) for peak in profiles.peaks]
     for row, column in np.argwhere(~(profiles.values >= 0)):
@@ -70,13 +80,12 @@ class _Long:
         self.table, self.analyte, self.result = table, analyte, result
         self.keys = set(map(_peak_key, set(table.columns[analyte])))
 
-    def read(self) -> Results:
+    def read(self, shared: set[str]) -> Results:
         table, sample = self.table, _find(self.table, _SAMPLE)
         names = [table.path.stem] * len(table.lines) if sample is None else _names(table, sample)
         analytes = _names(table, self.analyte)
-        samples, rows = _number(names, names)
-        keys = {name: _peak_key(name) for name in set(analytes)}
-        peaks, columns = _number(analytes, map(keys.__getitem__, analytes))
+        samples, rows = _number(names, _plain)
+        peaks, columns = _number(analytes, _peak_key)
         if len(samples) * len(peaks) > _MAX_CELLS:
             raise ValueError(
                 f"{table.path}: samples times peaks is above the limit of {_MAX_CELLS}"
@@ -108,21 +117,20 @@ class _Grid:
         self.header = table.header or []
         labels = _find(table, _ANALYTE if peaks_in_rows else _SAMPLE)
         self.labels = 0 if labels is None else labels
-        if not self.header[self.labels] and self._is_row_count(0) and not self._holds_results(1):
+        if not self.header[self.labels] and self._is_row_count(0) and self._holds_names(1):
             self.labels = 1
         names = table.columns[self.labels] if peaks_in_rows else self.header
         self.keys = set(map(_peak_key, names)) - {"", *_SAMPLE, *_ANALYTE}
-        self.is_unlabelled = labels is None and not peaks_in_rows and self._starts_with_a_peak()
 
-    def read(self) -> Results:
+    def read(self, shared: set[str]) -> Results:
+        """Read the grid, in which the `shared` keys are known to be peaks."""
         table = self.table
         qualifiers = _find_all(table, _QUALIFIER)
-        beside = {
-            *qualifiers,
-            *_find_all(table, _UNIT),
-            None if self.is_unlabelled else self.labels,
-        }
-        columns = [at for at in range(len(self.header)) if at not in beside and self._is_data(at)]
+        is_unlabelled = not self.peaks_in_rows and _peak_key(self.header[self.labels]) in shared
+        beside = {*qualifiers, *_find_all(table, _UNIT), None if is_unlabelled else self.labels}
+        columns = [
+            at for at in range(table.width) if at not in beside and self._is_data(at, shared)
+        ]
         if not columns:
             raise ValueError(f"{table.path} has no column of results")
         numbers, statuses = read_results(table, columns)
@@ -133,7 +141,7 @@ class _Grid:
             np.maximum(owner, _qualifiers(table, column), out=owner)
 
         peaks = [self.header[column] for column in columns]
-        if self.is_unlabelled:
+        if is_unlabelled:
             samples = [f"line {line}" for line in table.lines]
         else:
             samples = _names(table, self.labels)
@@ -155,40 +163,32 @@ class _Grid:
         values, limits = _censor(numbers[kept], statuses[kept], limits)
         return Results([samples[row] for row in kept], peaks, values, limits)
 
-    def _holds_results(self, column: int) -> bool:
-        return (
-            any(map(is_result, self.table.columns[column][:200]))
-            if column < len(self.header)
-            else True
-        )
+    def _holds_names(self, column: int) -> bool:
+        return column < self.table.width and not any(map(is_result, self.table.columns[column]))
 
     def _is_row_count(self, column: int) -> bool:
         cells = [cell.strip() for cell in self.table.columns[column]]
         return any(cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1))
 
-    def _starts_with_a_peak(self) -> bool:
-        cells = self.table.columns[0]
-        is_named = bool(self.header[0]) and not self._is_row_count(0)
-        return self.labels == 0 and is_named and all(map(is_result, filter(None, cells)))
-
-    def _is_data(self, column: int) -> bool:
+    def _is_data(self, column: int, shared: set[str]) -> bool:
         """Pass over blank columns, counts of rows, and text such as sites or dates."""
-        cells = [cell for cell in map(str.strip, self.table.columns[column]) if cell]
-        if self.header[column]:
-            is_empty = all(cell.casefold() in ("na", "n/a", "nan", "-") for cell in cells)
-            return is_empty or any(map(is_result, cells))
-        if any(map(is_result, cells)) and not self._is_row_count(column):
-            raise ValueError(f"{self.table.path}: column {column + 1} has results, but no name")
-        return False
+        name, cells = self.header[column], self.table.columns[column]
+        if not name:
+            if any(map(is_result, cells)) and not self._is_row_count(column):
+                raise ValueError(f"{self.table.path}: column {column + 1} has results, but no name")
+            return False
+        if not self.peaks_in_rows:
+            return _peak_key(name) in shared or any(map(is_result, cells))
+        # A sample must fail aloud, even if none of its cells can be read.
+        is_blank = all(map(is_absent, cells))
+        return is_blank or any(is_result(cell) or _QUANTITY.match(cell) for cell in cells)
 
 
 def _layouts(path: FilePath) -> list[_Long | _Grid]:
     table = read_table(path, names=("sample", "standard", *_ANALYTE), has_header=True)
     analyte, result = _find(table, _ANALYTE), _find(table, _RESULT)
     if analyte is not None and result is not None:
-        is_alone = _find(table, _SAMPLE) is None
-        if not is_alone or len(_find_all(table, _RESULT)) == 1:
-            return [_Long(table, analyte, result)]
+        return [_Long(table, analyte, result)]
     return [_Grid(table, peaks_in_rows=False), _Grid(table, peaks_in_rows=True)]
 
 
@@ -232,17 +232,22 @@ def _require_one_unit(table: Table, samples: Sequence[str]) -> None:
 
 
 def _names(table: Table, column: int) -> list[str]:
-    names = [cell.strip() for cell in table.columns[column]]
+    names = [unicodedata.normalize("NFC", cell.strip()) for cell in table.columns[column]]
     if "" in names:
         raise ValueError(f"{table.place(names.index(''), column)}: the name is missing")
     return names
 
 
-def _number(names: Sequence[str], keys: Iterable[str]) -> tuple[list[str], np.ndarray]:
-    """Return the first name of each distinct key, and each key's place among those."""
+def _number(names: Sequence[str], key: Callable[[str], str]) -> tuple[list[str], np.ndarray]:
+    """Return the first name with each distinct key, and the place of every name among those."""
     places: dict[str, int] = {}
-    numbers = np.array([places.setdefault(key, len(places)) for key in keys])
+    place_of = {name: places.setdefault(key(name), len(places)) for name in dict.fromkeys(names)}
+    numbers = np.array([place_of[name] for name in names])
     return [names[first] for first in np.unique(numbers, return_index=True)[1]], numbers
+
+
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _heading(name: str) -> str:
@@ -251,7 +256,7 @@ def _heading(name: str) -> str:
 
 def _peak_key(name: str) -> str:
     """Make ``PCB-11``, ``pcb 11`` and ``PCB11`` the same, but not ``1-2`` and ``12``."""
-    name = re.sub(r"\s*([+/,])\s*", r"\1", " ".join(name.casefold().split()))
+    name = re.sub(r"\s*([+/,])\s*", r"\1", _plain(name))
     return re.sub(r"(?<=[^\W\d_])[ _-]+(?=\w)", "", name)
 
 

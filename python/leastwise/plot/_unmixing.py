@@ -67,9 +67,8 @@ def unmixed_sample(result: "Unmixing", ax: Axes | None = None) -> Axes:
             color=RED if result.interferents[peak] else GREEN,
         )
     step = -(-len(places) // _NAMED_TICKS)
-    ax.set_xticks(
-        places[::step], [name[:16] for name in names[::step]], rotation=90, size="x-small"
-    )
+    ticks = [name if len(name) <= 12 else f"{name[:10]}..." for name in names[::step]]
+    ax.set_xticks(places[::step], ticks, rotation=90, size="x-small")
     ax.set(ylabel="amount", xlim=(-1, len(places)), title=_title(result))
     ax.margins(y=0.12)
     ax.legend(frameon=False, fontsize="small")

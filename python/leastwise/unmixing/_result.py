@@ -38,7 +38,8 @@ class Unmixing:
     unexplained_fraction : float
         The interferents' excess over the fit, as a share of all that was detected.
     relative_scatter : float
-        The typical relative misfit of a large peak; at least 0.01.
+        The typical relative misfit of a large peak; at least 0.01. With no more peaks than sources
+        it is NaN, like the standard errors.
     fits_standards : bool
         False where the scatter exceeds 0.3, or where more than 5% of the detected peaks, and more
         than two, are flagged. The fractions then do not describe the sample.

@@ -49,6 +49,12 @@ impl<'a> Observations<'a> {
     }
 }
 
+/// `diag(factors) matrix`.
+fn scale_rows(mut matrix: Array2<f64>, factors: &Array1<f64>) -> Array2<f64> {
+    matrix.outer_iter_mut().zip(factors).for_each(|(mut row, &factor)| row *= factor);
+    matrix
+}
+
 impl Estimate {
     /// The length of each row of the covariance's root, even where its square would overflow.
     pub fn standard_errors(&self) -> Array1<f64> {

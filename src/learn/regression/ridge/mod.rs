@@ -18,7 +18,7 @@ mod gradient;
 mod penalty;
 mod spectral;
 
-use ndarray::{Array1, Array2, ArrayD, ArrayViewD, Axis, s};
+use ndarray::{Array1, Array2, ArrayD, ArrayViewD, s};
 
 pub use constraints::Constraints;
 pub use spectral::Rule;
@@ -27,7 +27,7 @@ use self::design::Design;
 use self::gradient::Gradient;
 use self::penalty::Penalty;
 use self::spectral::Directions;
-use super::{Estimate, MAX_FEATURES, Observations};
+use super::{Estimate, MAX_FEATURES, Observations, scale_rows};
 use crate::error::{Result, require_at_most, require_weights};
 use crate::linalg::dense::apply;
 
@@ -148,7 +148,7 @@ impl System {
         Estimate {
             coefficients: coefficients * &units,
             intercept: intercept * target_unit,
-            covariance_root: self.covariance_root * (units * noise).insert_axis(Axis(1)),
+            covariance_root: scale_rows(self.covariance_root, &(units * noise)),
             intercept_error: noise * target_unit * (level + tilt.dot(&tilt)).sqrt(),
             scale: noise * target_unit * design.weight_unit.sqrt(),
         }

@@ -11,7 +11,7 @@ use super::constraints::Eliminated;
 use super::design::Design;
 use super::penalty::Penalty;
 use crate::error::{Error, Result, choose, require_at_most};
-use crate::learn::regression::MAX_FEATURES;
+use crate::learn::regression::{MAX_FEATURES, scale_rows};
 use crate::linalg::dense::qr::triangle_of_blocks;
 use crate::linalg::dense::{apply, product, solve_lower_triangular};
 use crate::linalg::spectrum::Spectrum;
@@ -67,7 +67,10 @@ impl<'a, 'data> Directions<'a, 'data> {
         constraints: &Eliminated,
         metric: Array1<f64>,
     ) -> Result<Self> {
-        let mut matrix = &reduced.slice(s![.., ..-1]) / &metric;
+        let mut matrix = reduced.slice(s![.., ..-1]).to_owned() * metric.recip();
+        for feature in (0..metric.len()).filter(|&feature| design.is_constant[feature]) {
+            matrix.column_mut(feature).fill(0.0);
+        }
         let mut target = reduced.slice(s![.., -1]).to_owned();
         let mut start = Array1::zeros(metric.len());
         let mut floor = 0.0;
@@ -77,14 +80,6 @@ impl<'a, 'data> Directions<'a, 'data> {
             target -= &apply(matrix.view(), start.view());
             floor = 1e-14 * matrix.pow2().sum().sqrt();
             matrix -= &product(product(matrix.view(), normals.t())?.view(), normals.view())?;
-        }
-        for (mut column, _) in matrix
-            .columns_mut()
-            .into_iter()
-            .zip(&design.is_constant)
-            .filter(|&(_, &is_constant)| is_constant && constraints.rows.is_empty())
-        {
-            column.fill(0.0);
         }
 
         let matrix = matrix.view();
@@ -97,7 +92,7 @@ impl<'a, 'data> Directions<'a, 'data> {
         Ok(Self {
             design,
             start: start / &metric,
-            vectors: spectrum.right(rank)? / metric.view().insert_axis(Axis(1)),
+            vectors: scale_rows(spectrum.right(rank)?, &metric.recip()),
             metric,
             strengths: spectrum.values.slice(s![..rank]).pow2(),
             coordinates,

@@ -9,12 +9,14 @@
 
 mod design;
 mod levels;
+mod leverage;
 mod plane;
 mod start;
 
 use ndarray::{Array1, Array2, Axis, s};
 
 use self::design::Design;
+use self::leverage::Leverage;
 use self::plane::{Columns, Plane};
 use super::{Estimate, MAX_FEATURES, Observations};
 use crate::error::{Error, Result, require_at_most};
@@ -24,8 +26,8 @@ use crate::runtime::simd::*;
 use crate::solve::irls::{Model, Options, Outcome, Problem};
 use crate::solve::loss::{Loss, OUTLIER_SCALES};
 
-/// Rounds in which lost levels may be recovered: one can hide another.
-const LEVEL_ROUNDS: usize = 4;
+/// Rounds in which rows that the start lost may be recovered: one can hide another.
+const RECOVERY_ROUNDS: usize = 8;
 
 pub struct Fit {
     pub estimate: Estimate,
@@ -42,23 +44,22 @@ struct Solution {
     outcome: Outcome<Plane>,
     residuals: Vec<f64>,
     weights: Vec<f64>,
+    /// The weights for leverage, if there are any. `weights` leaves them out.
+    prior: Option<Vec<f64>>,
 }
 
 pub fn fit(observations: Observations, options: Options) -> Result<Fit> {
     let (rows, features) = observations.samples.dim();
     require_at_most("the number of features", features, MAX_FEATURES)?;
-    let too_few = |coefficients: usize| {
-        Error::undetermined(format!(
-            "{rows} sample(s) cannot show outliers from {coefficients} coefficients: \
-             give more samples than coefficients, or use ConstrainedRidge"
-        ))
-    };
     let sample = start::sample_rows(rows, features);
     let design = Design::new(observations, &sample)?;
     if design.rank() == 0 {
         return Err(Error::undetermined("X is all zeros, and there is no intercept to fit"));
     } else if rows <= design.rank() {
-        return Err(too_few(features + usize::from(observations.has_intercept)));
+        return Err(Error::undetermined(format!(
+            "{rows} sample(s) of {features} feature(s) cannot show which are outliers: \
+             give more samples than coefficients, or use ConstrainedRidge"
+        )));
     }
     let data = design.columns()?;
     let solution = vectorized!(simd => solve(simd, &design, &data, &sample, options))?;
@@ -81,11 +82,18 @@ fn solve<S: Simd>(
     sample: &[usize],
     options: Options,
 ) -> Result<Option<Solution>> {
-    let mut problem = Problem::<Plane>::new(data, None);
-    let start = match rejects(options.loss) {
-        true => start::find(simd, design, data, sample)?,
-        false => Plane::level(data).refit(simd, data, problem.weights()),
+    let (start, prior, has_sound_tail) = if rejects(options.loss) {
+        let leverage = Leverage::new(design, sample);
+        let Some(start) = start::find(simd, &leverage, data)? else { return Ok(None) };
+        let prior = leverage.prior(&start.all_residuals(simd, data), start.resolution());
+        let has_sound_tail = prior.is_none() && leverage.has_long_tail();
+        (Some(start), prior, has_sound_tail)
+    } else {
+        let mut ones = vec![1.0; Plane::rows(data)];
+        ones.resize(padded(ones.len()), 0.0);
+        (Plane::level(data).refit(simd, data, &ones), None, false)
     };
+    let mut problem = Problem::<Plane>::new(data, prior.as_deref());
     let mut solve_from = |start: Option<Plane>| -> Result<Option<Solution>> {
         let Some(start) = start else { return Ok(None) };
         let outcome = problem.solve(simd, start, options)?;
@@ -94,9 +102,11 @@ fn solve<S: Simd>(
     let Some(mut best) = solve_from(start)? else { return Ok(None) };
 
     let levels = if rejects(options.loss) { levels::find(design) } else { Vec::new() };
-    for _ in 0..if levels.is_empty() { 0 } else { LEVEL_ROUNDS } {
+    for _ in 0..RECOVERY_ROUNDS {
         let (mut weights, scale) = (best.weights.clone(), best.outcome.scale);
-        if !levels::reassign(&levels, &best.residuals, scale, &mut weights) {
+        let has_changed = levels::reassign(&levels, &best.residuals, scale, &mut weights)
+            || (has_sound_tail && leverage::readmit(data, &best.residuals, scale, &mut weights)?);
+        if !has_changed {
             break;
         }
         match solve_from(best.outcome.model.refit(simd, data, &weights))? {
@@ -104,17 +114,16 @@ fn solve<S: Simd>(
             _ => break,
         }
     }
-    Ok(Some(best))
+    drop(problem);
+    Ok(Some(Solution { prior, ..best }))
 }
 
 impl Solution {
     fn new<S: Simd>(simd: S, data: &Columns, outcome: Outcome<Plane>, loss: Loss) -> Self {
-        let rows = Plane::rows(data);
-        let (mut residuals, mut weights) = (vec![0.0; padded(rows)], vec![0.0; padded(rows)]);
-        outcome.model.residuals(simd, data, &mut residuals);
-        residuals[rows..].fill(f64::INFINITY);
+        let residuals = outcome.model.all_residuals(simd, data);
+        let mut weights = vec![0.0; residuals.len()];
         loss.weigh(simd, &residuals, outcome.scale, &mut weights);
-        Self { outcome, residuals, weights }
+        Self { outcome, residuals, weights, prior: None }
     }
 
     fn tukey_loss(&self, scale: f64) -> f64 {
@@ -122,27 +131,37 @@ impl Solution {
         self.residuals.iter().map(|residual| 1.0 - (1.0 - share(residual)).powi(3)).sum()
     }
 
-    /// `C`, with `C C'` the covariance of the working coefficients.
-    fn covariance_root(&self, data: &Columns, loss: Loss) -> Result<Array2<f64>> {
-        let (rows, rank) = (Plane::rows(data) as f64, data.rank() as f64);
-        let (mut influence, mut slope, mut slope_squares, mut weight_sum) = (0.0, 0.0, 0.0, 0.0);
-        for (residual, &weight) in self.residuals[..Plane::rows(data)].iter().zip(&self.weights) {
-            influence += (weight * residual).powi(2);
-            slope += loss.influence_slope(weight) / rows;
-            slope_squares += loss.influence_slope(weight).powi(2) / rows;
-            weight_sum += weight;
+    /// The weight of each row in the fit, and `C`, with `C C'` the working covariance.
+    fn weights_and_covariance(
+        &self,
+        data: &Columns,
+        loss: Loss,
+    ) -> Result<(Vec<f64>, Array2<f64>)> {
+        let mut weights = self.prior.clone().unwrap_or_else(|| vec![1.0; Plane::rows(data)]);
+        let unweighted = (!rejects(loss)).then(|| data.inverse_root(&weights)).transpose()?;
+        let (rows, rank) = (weights.iter().sum::<f64>(), data.rank() as f64);
+        let (mut influence, mut slope, mut slope_squares) = (0.0, 0.0, 0.0);
+        for ((prior, residual), &weight) in
+            weights.iter_mut().zip(&self.residuals).zip(&self.weights)
+        {
+            influence += *prior * (weight * residual).powi(2);
+            slope += *prior * loss.influence_slope(weight);
+            slope_squares += *prior * loss.influence_slope(weight).powi(2);
+            *prior *= weight;
         }
-        let correction = 1.0 + rank / rows * (slope_squares / (slope * slope) - 1.0);
-        let noise = correction * (influence / (rows - rank)).sqrt() / slope.abs();
-        Ok(match rejects(loss) {
-            true => data.inverse_root(&self.weights)? * (noise * (weight_sum / rows).sqrt()),
-            false => data.inverse_root(&vec![1.0; Plane::rows(data)])? * noise,
-        })
+        let correction = 1.0 + rank / rows * (rows * slope_squares / (slope * slope) - 1.0);
+        let noise = correction * (influence / (rows - rank)).sqrt() * rows / slope.abs();
+        let root = match unweighted {
+            Some(root) => root,
+            None => data.inverse_root(&weights)? * (weights.iter().sum::<f64>() / rows).sqrt(),
+        };
+        Ok((weights, root * noise))
     }
 
-    fn into_fit(mut self, design: &Design, data: &Columns, loss: Loss) -> Result<Fit> {
+    fn into_fit(self, design: &Design, data: &Columns, loss: Loss) -> Result<Fit> {
         let (map, features) = (design.to_coefficients()?, design.locations.len());
-        let root = product(map.view(), self.covariance_root(data, loss)?.view())?;
+        let (weights, root) = self.weights_and_covariance(data, loss)?;
+        let root = product(map.view(), root.view())?;
         let Outcome { model, scale, steps, converged } = self.outcome;
         let all: Array1<f64> = apply(map.view(), model.coefficients.view());
         let estimate = Estimate {
@@ -154,10 +173,9 @@ impl Solution {
             covariance_root: root.slice_move(s![..-1, ..]),
             scale: scale * design.target_unit(),
         };
-        self.weights.truncate(Plane::rows(data));
         let residuals = &self.residuals[..Plane::rows(data)];
         let outliers = residuals.iter().map(|r| r.abs() > OUTLIER_SCALES * scale).collect();
-        let (weights, rank) = (self.weights, design.rank());
+        let rank = design.rank();
         Ok(Fit { estimate: estimate.checked()?, weights, outliers, rank, steps, converged })
     }
 }

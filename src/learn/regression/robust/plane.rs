@@ -8,11 +8,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
-use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use crate::error::Result;
 use crate::linalg::dense::apply;
-use crate::linalg::vector::{add_scaled, dot};
+use crate::linalg::vector::dot;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
 use crate::solve::irls::Model;
@@ -27,6 +27,7 @@ const STALE_SHARE: f64 = 0.15;
 const STALE_SLACK: f64 = 0.05;
 /// Rows that stay in cache while each of their columns is read.
 const RUN_ROWS: usize = 512;
+const GROUP_VECTORS: usize = 4;
 const TASK_ENTRIES: usize = 1 << 18;
 
 /// The rows in whitened coordinates.
@@ -63,6 +64,11 @@ impl Columns {
         self.line(self.rank(), 0..self.rows)
     }
 
+    /// `Z'`.
+    pub fn coordinates(&self) -> ArrayView2<'_, f64> {
+        self.values.slice(s![..-1, ..self.rows])
+    }
+
     /// `F`, with `F F' = (Z'W Z)^-1`.
     pub fn inverse_root(&self, weights: &[f64]) -> Result<Array2<f64>> {
         let rank = self.rank();
@@ -88,9 +94,13 @@ impl Columns {
     }
 
     #[inline(always)]
+    fn entries(&self) -> &[f64] {
+        self.values.as_slice().expect("lines are contiguous")
+    }
+
+    #[inline(always)]
     fn line(&self, index: usize, rows: Range<usize>) -> &[f64] {
-        let values = self.values.as_slice().expect("lines are contiguous");
-        &values[index * self.values.ncols()..][rows]
+        &self.entries()[index * self.values.ncols()..][rows]
     }
 
     fn task_rows(&self) -> usize {
@@ -110,17 +120,48 @@ impl Plane {
         Self::new(data, Array1::zeros(data.rank()))
     }
 
+    /// The residual of every row, padded with infinity.
+    pub fn all_residuals<S: Simd>(&self, simd: S, data: &Columns) -> Vec<f64> {
+        let mut residuals = vec![0.0; padded(data.rows)];
+        self.residuals(simd, data, &mut residuals);
+        residuals[data.rows..].fill(f64::INFINITY);
+        residuals
+    }
+
     /// The residuals of as many rows from `first` on as `out` holds, in whole vectors.
     #[simd]
     fn residuals_from<S: Simd>(&self, simd: S, data: &Columns, first: usize, out: &mut [f64]) {
-        for (run, out) in out.chunks_mut(RUN_ROWS).enumerate() {
-            let rows = first + run * RUN_ROWS..first + run * RUN_ROWS + out.len();
-            out.copy_from_slice(data.line(data.rank(), rows.clone()));
-            for (index, coefficient) in self.coefficients.iter().enumerate() {
-                let values = data.line(index, rows.clone());
-                add_scaled(simd, out, -coefficient, values);
+        let (groups, rest) = blocks_mut(out).as_chunks_mut::<GROUP_VECTORS>();
+        for (index, group) in groups.iter_mut().enumerate() {
+            *group = self.residual_group(simd, data, first + index * GROUP_VECTORS * LANES);
+        }
+        let first = first + groups.len() * GROUP_VECTORS * LANES;
+        for (index, block) in rest.iter_mut().enumerate() {
+            [*block] = self.residual_group(simd, data, first + index * LANES);
+        }
+    }
+
+    /// The residuals of a few vectors of rows, which stay in registers while the columns pass.
+    #[inline(always)]
+    fn residual_group<S: Simd, const VECTORS: usize>(
+        &self,
+        simd: S,
+        data: &Columns,
+        first: usize,
+    ) -> [[f64; LANES]; VECTORS] {
+        let (values, stride) = (data.entries(), data.values.ncols());
+        let line = |index: usize| blocks(&values[index * stride + first..][..VECTORS * LANES]);
+        let mut sums = [f64x8::splat(simd, 0.0); VECTORS];
+        for (sum, block) in sums.iter_mut().zip(line(data.rank())) {
+            *sum = f64x8::load_array_ref(simd, block);
+        }
+        let coefficients = self.coefficients.as_slice().expect("coefficients are contiguous");
+        for (index, coefficient) in coefficients.iter().enumerate() {
+            for (sum, block) in sums.iter_mut().zip(line(index)) {
+                *sum = f64x8::load_array_ref(simd, block).mul_add(-coefficient, *sum);
             }
         }
+        sums.map(|sum| *sum)
     }
 
     /// `Z'W r` over as many rows from `first` on as there are `weights`.
