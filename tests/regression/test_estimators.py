@@ -70,7 +70,9 @@ def test_anything_gets_a_finite_fit_or_a_refusal(estimator, table):
         assert np.isfinite(fitted(estimator, table[:, 1:], table[:, 0])[0]).all()
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("released/*.pickle")), ids=str)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("released/*.pickle")), ids=lambda path: path.stem
+)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_released_models_predict_as_they_did(path):
     for model, X, predictions, covariance in pickle.loads(path.read_bytes()):

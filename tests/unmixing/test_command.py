@@ -114,11 +114,12 @@ def test_a_misfit_is_stated_and_a_blank_fails_alone(run):
         (LAYOUTS["rows"].replace("PCB40", "PCB41"), "only the samples have 'PCB41'"),
         (LAYOUTS["rows"].replace("PCB40", "pcb 1"), "'PCB1' more than once"),
         (LAYOUTS["rows"].replace("PCB", "BDE"), "no peak in common"),
+        (LAYOUTS["rows"].replace("\n007", "\nTotal"), "remove totals"),
         (LAYOUTS["long"] + "007,PCB1,3\n", "line 122 repeats 'PCB1' for '007'"),
         (LAYOUTS["long with U"] + "007,PCB0,3,,pg/g\n", "need one unit"),
         (LAYOUTS["long with U"] + "007,PCB0,3,odd,ng/g\n", "'odd' is not a known qualifier"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_cannot_be_read_is_named(run, samples, message):
     outcome = run(samples)

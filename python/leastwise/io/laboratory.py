@@ -36,6 +36,7 @@ _LIMIT = (
     *("reportinglimit", "reportingdetectionlimit", "rl", "mrl", "loq", "pql"),
 )
 _UNIT = ("unit", "units", "resultunit", "resultunits")
+_TOTAL = ("total", "totals", "sum", "grandtotal")
 _DETECTED = ("detectflag", "detected", "detect")
 
 _QUANTITY = re.compile(r"\s*(>\s*\d|\d*[.,]\d+\s*[^\d\s.,-])")
@@ -155,6 +156,8 @@ class _Grid:
 
         # A "sample" with a name such as LOD holds the limit of each peak.
         kinds = list(map(_heading, samples))
+        if len(kinds) > 1 and kinds[-1] in _TOTAL:
+            raise ValueError(f"{table.path} ends with {samples[-1]!r}: remove totals, or rename it")
         given = [kinds.index(kind) for kind in _LIMIT if kind in kinds]
         if len(given) < sum(kind in _LIMIT for kind in kinds):
             raise ValueError(f"{table.path} repeats a heading for limits: write each as <0.05")
