@@ -24,7 +24,8 @@ def read_nist(path):
     table = np.loadtxt(lines[60:])
     X, y = table[:, 1:], table[:, 0]
     if X.shape[1] == 1:
-        X = X ** np.arange(1, max(len(certified), 2))
+        # Products are exact for whole numbers, which some builds' powers are not.
+        X = np.vander(X[:, 0], max(len(certified), 2), increasing=True)[:, 1:]
     return X, y, *certified.T
 
 
@@ -46,7 +47,7 @@ def test_hald_cement(data):
 
 
 def test_an_ill_conditioned_polynomial_is_exact():
-    X = np.arange(30.0)[:, None] ** np.arange(1, 9)
+    X = np.vander(np.arange(30.0), 9, increasing=True)[:, 1:]
     model = ConstrainedRidge(alpha=0).fit(X, 1 + X.sum(axis=1))
     assert_allclose([model.intercept_, *model.coef_], 1, rtol=1e-12)
 
