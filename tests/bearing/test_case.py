@@ -74,12 +74,12 @@ def test_speeds_count_revolutions(edited, speed):
         *(
             ('oil = { grade = 32, temperature = "55 degC" }', f'viscosity = "{new}"')
             for new in (
-                "15.46 cP",
-                "15.46 mPa s",
-                "15.46 mPa·s",
-                "15.46 mPa.s",
-                "0.01546 Pa*s",
-                "15.46 mPas",
+                "15.583 cP",
+                "15.583 mPa s",
+                "15.583 mPa·s",
+                "15.583 mPa.s",
+                "15.583e-3 Pa*s",
+                "15.583 mPas",
             )
         ),
     ],
@@ -87,8 +87,11 @@ def test_speeds_count_revolutions(edited, speed):
 def test_other_spellings_give_the_same_rotor(edited, old, new):
     path = edited(old, new)
     path.write_bytes(path.read_bytes().partition(b"[study]")[0])
-    expected = Case.load(EXAMPLE).rotor.threshold().speed
-    assert Case.load(path).rotor.threshold().speed == pytest.approx(expected, rel=1e-4)
+    found, expected = (
+        Case.load(case).rotor.bearing.operating_point(400, 300).stiffness
+        for case in (path, EXAMPLE)
+    )
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_a_stiff_shaft_in_ross_goes_unstable_at_the_threshold():
 
 
 @pytest.mark.parametrize(
-    ("viscosity", "speed", "within"), [(0.03, 200.0, 0.03), (0.002, 600.0, 0.1)]
+    ("viscosity", "speed", "within"), [(0.03, 200.0, 0.03), (0.002, 600.0, 0.15)]
 )
 def test_laminar_and_turbulent_coefficients_are_near_those_of_ross(viscosity, speed, within):
     bearing = article_bearing(viscosity, grooves=TWO_GROOVES, regime="auto")

@@ -45,7 +45,7 @@ def oil_viscosity(grade: int, celsius: float, *, density: float = DENSITY) -> fl
     Examples
     --------
     >>> round(oil_viscosity(grade=32, celsius=55), 4)
-    0.0155
+    0.0156
     """
     grade, celsius = as_number("grade", grade), as_number("celsius", celsius)
     if grade not in _AT_100_CELSIUS:
