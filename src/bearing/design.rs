@@ -183,7 +183,7 @@ impl Design {
                 Grooves::WidestGap => 1,
             };
             let along = if self.length <= 1.25 * self.diameter { 17 } else { 33 };
-            // Gümbel's film is ten times cheaper to solve, and can afford more nodes.
+            // Gümbel's film is several times cheaper to solve, and can afford more nodes.
             let fewest = if self.cavitation == Cavitation::Gumbel { 288 } else { 144 };
             return Ok(((36 * highest_order.max(lands)).max(fewest), along));
         };

@@ -67,8 +67,10 @@ def test_the_linear_threshold_satisfies_the_routh_criterion():
 
 @pytest.mark.parametrize("speed", [10.47, 400.0, 520.0])
 @pytest.mark.parametrize("forcing", [{}, FORCED[3968] | FORCED[3535]], ids=["free", "forced"])
-def test_an_orbit_matches_another_integrator(speed, forcing):
-    rotor, start = article_rotor(cavitation="gumbel", **forcing), (0.0, 0.7 * CLEARANCE)
+@pytest.mark.parametrize("cavitation", CAVITATIONS)
+def test_an_orbit_matches_another_integrator(speed, forcing, cavitation):
+    rotor = article_rotor(cavitation=cavitation, grid=(72, 9), **forcing)
+    start = (0.0, 0.7 * CLEARANCE)
     orbit = rotor.orbit(speed, revolutions=4 if speed > 100 else 0.2, start=start)
     expected = follow(rotor, speed, start, orbit.time)
     assert np.abs(orbit.position - expected[:, :2]).max() < 5e-4 * CLEARANCE

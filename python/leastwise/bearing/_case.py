@@ -120,7 +120,9 @@ class Case(Record):
                 unbalance=_optional("unbalance", table.unbalance, "unbalance") or 0.0,
                 load=_optional("load", table.load, "force"),
             )
-            study = document.study and _study(document.study, document.bearing.oil, bearing.density)
+            study = None
+            if document.study is not None:
+                study = _study(document.study, document.bearing.oil, bearing.density)
             speed = _optional("speed", table.speed, "speed")
             if speed is not None and speed <= 0:
                 raise ValueError(f"speed must be positive, not {table.speed!r}")

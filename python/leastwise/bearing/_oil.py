@@ -47,14 +47,14 @@ def oil_viscosity(grade: int, celsius: float, *, density: float = DENSITY) -> fl
     >>> round(oil_viscosity(grade=32, celsius=55), 4)
     0.0156
     """
-    grade, celsius = as_number("grade", grade), as_number("celsius", celsius)
-    if grade not in _AT_100_CELSIUS:
-        raise ValueError(f"grade must be one of {list(_AT_100_CELSIUS)}, not {grade:g}")
+    at_40, celsius = as_number("grade", grade), as_number("celsius", celsius)
+    if at_40 not in _AT_100_CELSIUS:
+        raise ValueError(f"grade must be one of {list(_AT_100_CELSIUS)}, not {at_40:g}")
     if not -20 <= celsius <= 150:
         raise ValueError(f"the oil's temperature must be -20 to 150 celsius, not {celsius:g}")
     if not 0 < (density := as_number("density", density)) < math.inf:
         raise ValueError(f"density must be positive and finite, not {density}")
     # Walther's relation: log log (viscosity + 0.7) is linear in the logarithm of the temperature.
-    warm, hot = (math.log(math.log(known + 0.7)) for known in (grade, _AT_100_CELSIUS[grade]))
+    warm, hot = (math.log(math.log(known + 0.7)) for known in (at_40, _AT_100_CELSIUS[at_40]))
     share = math.log((celsius + 273.15) / 313.15) / math.log(373.15 / 313.15)
     return (math.exp(math.exp(warm + share * (hot - warm))) - 0.7) * 1e-6 * density

@@ -32,7 +32,7 @@ use crate::solve::roots::vertex;
 pub enum Edge {
     /// To rounding error.
     Exact,
-    /// To a fiftieth of a cell, which leaves less than 1e-6 in the force.
+    /// To a tenth of a cell, whose effect on the force is of the second order.
     Close,
     /// Not again: the journal is very near the one last solved for. The two forces then differ
     /// smoothly, as finite differences need.
@@ -87,7 +87,7 @@ impl<'a> Film<'a> {
                 solver.solve_nearby::<S, B>(simd, geometry, ring, pressure);
             }
             (Solver::SwiftStieber(solver), _) => {
-                let tolerance = if matches!(edge, Edge::Exact) { 1e-9 } else { 2e-4 };
+                let tolerance = if matches!(edge, Edge::Exact) { 1e-9 } else { 3e-3 };
                 solver.solve::<S, B>(simd, geometry, ring, tolerance, pressure)?;
             }
         }
