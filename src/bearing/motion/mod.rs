@@ -8,7 +8,7 @@ mod run;
 mod steady;
 
 pub use orbit::{Orbit, Outcome};
-pub(super) use run::{Fate, Run, SAMPLES_PER_REVOLUTION, state_of};
+pub(super) use run::{FATE_TOLERANCE, Fate, Run, SAMPLES_PER_REVOLUTION, state_of};
 pub(super) use steady::{Mode, Steady};
 
 /// The journal's position, and then its velocity.

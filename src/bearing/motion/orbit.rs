@@ -99,6 +99,6 @@ fn outcome(duty: Duty, equilibrium: &Equilibrium, mut run: Run) -> Result<Outcom
         let guess = ((run.time() / TAU + 1e-6).fract() < 2e-6).then(|| run.states());
         matches!(Steady::find(duty, equilibrium, guess)?, Steady::Orbit { mode, .. } if mode.growth < 0.0)
     };
-    let dies = is_stable && run.fate(1e-4)? == Fate::Dies;
+    let dies = is_stable && run.fate()? == Fate::Dies;
     Ok(if dies { Outcome::Decays } else { Outcome::Whirls })
 }

@@ -17,6 +17,8 @@ const SMALL_WHIRL: f64 = 0.06;
 /// A whirl is watched for this many revolutions at a time, and for at most this many such windows.
 const WINDOW: usize = 16;
 const MAX_WINDOWS: usize = 40;
+/// Its size is wanted then, and not its phase.
+pub const FATE_TOLERANCE: f64 = 3e-4;
 
 pub fn state_of(position: Vector, velocity: Vector) -> State {
     State::new(position.x, position.y, velocity.x, velocity.y)
@@ -74,11 +76,11 @@ impl<'a, const N: usize> Run<'a, N> {
 }
 
 impl Run<'_> {
-    /// Runs on, with this `tolerance`, until the whirl is small or has stopped shrinking.
+    /// Runs on until the whirl is small or has stopped shrinking.
     ///
     /// Whirl is the part of the motion that does not repeat each revolution.
-    pub fn fate(&mut self, tolerance: f64) -> Result<Fate> {
-        self.integrator.tolerance = tolerance;
+    pub fn fate(&mut self) -> Result<Fate> {
+        self.integrator.tolerance = FATE_TOLERANCE;
         let small = SMALL_WHIRL * self.dynamics.reach();
         let (mut least, mut steady_windows) = (f64::INFINITY, 0);
         for window in 0..MAX_WINDOWS {

@@ -4,7 +4,7 @@
 //! ever lower speeds, and the speed at which it is lost is then bisected.
 
 use super::course::Course;
-use crate::bearing::motion::{Fate, Run, State, state_of};
+use crate::bearing::motion::{FATE_TOLERANCE, Fate, Run, State, state_of};
 use crate::bearing::rotor::Rotor;
 use crate::bearing::{Progress, Vector};
 use crate::error::{Error, Result};
@@ -47,10 +47,9 @@ impl Rotor {
 
 /// The state that `whirl` reaches at this speed, unless it dies.
 fn survivor(course: &mut Course, speed: f64, whirl: State) -> Result<Option<State>> {
-    const TOLERANCE: f64 = 3e-4;
     let Some(running) = course.at(speed)? else { return Ok(None) };
-    let mut run = Run::new(running.duty, running.equilibrium.position, whirl, TOLERANCE);
-    match run.fate(TOLERANCE)? {
+    let mut run = Run::new(running.duty, running.equilibrium.position, whirl, FATE_TOLERANCE);
+    match run.fate()? {
         Fate::Dies => Ok(None),
         Fate::Persists => Ok(Some(run.states())),
         Fate::Touches => Err(Error::undetermined(format!(
