@@ -8,13 +8,15 @@ use pyo3::prelude::*;
 use super::arrays::{Array, frozen, real_array, wrong_shape};
 use super::call::{Pace, call};
 use super::geometry::wrap;
-use crate::error::{Error, require_finite};
+use crate::error::{Error, require_at_most, require_finite};
 use crate::inspection::locate::{self, Mark};
 use crate::inspection::{
     Gauge, Image, Measurement, Point, Polarity, Select, Settings, Track, find_crossings,
     find_feature,
 };
 use crate::solve::irls::Options;
+
+const MAX_PIXELS: usize = 1 << 29;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Search>()?;
@@ -40,6 +42,7 @@ impl<'py> Frame<'py> {
                 array.shape(),
             ));
         }
+        require_at_most("the number of pixels", array.len(), MAX_PIXELS)?;
         Ok(match (array.dtype().kind(), array.dtype().itemsize()) {
             (b'u', 1) => Self::U8(borrow(&array)?),
             (b'u', 2) => Self::U16(borrow(&array)?),

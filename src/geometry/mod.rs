@@ -29,7 +29,7 @@ pub use ellipse::Ellipse;
 pub use fit::{fit, fit_each};
 pub use line::Line;
 pub use plane::Plane;
-pub use points::{Points, Vector};
+pub use points::{MAX_POINTS, Points, Vector};
 pub use result::Fit;
 pub use round::{Circle, Round, Sphere};
 pub use shape::{Kind, Parameters, Shape};

@@ -3,7 +3,7 @@
 use nalgebra::Vector3;
 
 use super::lanes::Lanes;
-use crate::error::{Error, Result, require_at_most, require_finite};
+use crate::error::{Error, Result, require_finite};
 use crate::runtime::simd::*;
 
 /// A point or direction; z is zero in the plane.
@@ -11,7 +11,8 @@ pub type Vector = Vector3<f64>;
 
 /// The eighth power of a length must not overflow.
 const MAX_COORDINATE: f64 = 1e30;
-const MAX_POINTS: usize = 1 << 30;
+/// A fit of this many takes about 9 GB beside its input.
+pub const MAX_POINTS: usize = 1 << 28;
 
 /// Finite points in two or three dimensions.
 #[derive(Clone, Debug)]
@@ -25,8 +26,7 @@ pub struct Points {
 impl Points {
     /// Copies row-major coordinates, of `dimension` 2 or 3.
     pub fn from_rows(coordinates: &[f64], dimension: usize) -> Result<Self> {
-        let len =
-            require_at_most("the number of points", coordinates.len() / dimension, MAX_POINTS)?;
+        let len = coordinates.len() / dimension;
         let (blocks, in_range) = vectorized!(simd => match dimension {
             2 => transpose::<_, 2>(simd, coordinates.as_chunks().0),
             _ => transpose::<_, 3>(simd, coordinates.as_chunks().0),

@@ -5,16 +5,17 @@ mod batch;
 mod results;
 
 use ndarray::Ix1;
+use numpy::prelude::*;
 use pyo3::prelude::*;
 
 use self::attributes::{coordinates, rows_of};
 pub use self::results::{FitBase, wrap};
-use super::arrays::{Array, frozen, wrong_shape};
+use super::arrays::{Array, frozen, real_array, wrong_shape};
 use super::call::{Pace, call};
-use crate::error::Error;
+use crate::error::{Error, require_at_most};
 use crate::geometry::form::{Form, Reference, flatness, roundness, straightness};
 use crate::geometry::relations::{self, Meeting};
-use crate::geometry::{self, Kind, Points};
+use crate::geometry::{self, Kind, MAX_POINTS, Points};
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
 
@@ -39,7 +40,14 @@ struct PointRows<'py> {
 
 impl<'py> PointRows<'py> {
     fn read(points: &Bound<'py, PyAny>, dimensions: &[usize]) -> PyResult<Self> {
-        Self::from_array(Array::read("points", points)?, dimensions)
+        let array = real_array("points", points)?;
+        // Before the gate copies it.
+        require_at_most(
+            "the number of points",
+            array.shape().first().map_or(0, |&rows| rows),
+            MAX_POINTS,
+        )?;
+        Self::from_array(Array::read("points", &array)?, dimensions)
     }
 
     fn from_array(array: Array<'py, f64>, dimensions: &[usize]) -> PyResult<Self> {

@@ -2,12 +2,11 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::error::{Error, Result, require_at_most};
+use crate::error::{Error, Result};
 use crate::inspection::Point;
 use crate::inspection::image::{Image, level, with_pixels};
 use crate::runtime::simd::*;
 
-const MAX_PIXELS: usize = 1 << 29;
 /// A level needs this many pixels each way to have a gradient.
 const LEAST_SIZE: usize = 3;
 
@@ -20,7 +19,6 @@ impl<'a> Pyramid<'a> {
     /// Halves the image `depth` times.
     pub fn new(full: Image<'a>, depth: usize) -> Result<Self> {
         let [width, height] = full.size();
-        require_at_most("the number of pixels", width.saturating_mul(height), MAX_PIXELS)?;
         if width.min(height) >> depth < LEAST_SIZE {
             return Err(Error::undetermined("the image is too small to hold the part"));
         }
