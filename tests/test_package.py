@@ -16,7 +16,8 @@ def fresh_python(code, **environment):
 
 
 def test_only_learn_and_plot_load_the_heavy_libraries():
-    code = "import sys, leastwise as w; w.geometry, w.inspection, w.bearing, w.unmixing; print(*sys.modules)"
+    code = "import sys\nfrom leastwise import bearing, geometry, inspection, unmixing\n"
+    code += "print(*sys.modules)"
     assert not {"sklearn", "scipy", "matplotlib", "pandas"} & set(fresh_python(code))
 
 

@@ -71,4 +71,4 @@ def _photograph(
         outside = np.maximum(outside, 22 - abs(at - (20 + 112j)))
 
     grey = (125 + 95 * np.tanh(0.85 * outside)) * (1 - vary * random.uniform(0, 0.4))
-    return (grey + random.normal(0, 1.5, grey.shape)).round().astype(np.uint8)
+    return np.asarray(random.normal(grey, 1.5).round(), np.uint8)

@@ -100,7 +100,7 @@ def _describe(result: geometry.Fit, attributes: tuple[str, ...]) -> Row:
 
 def _flatten(row: Row) -> Row:
     """Give each component of a vector a column of its own."""
-    flat = {}
+    flat: dict[str, object] = {}
     for name, value in row.items():
         if isinstance(value, np.ndarray):
             parts = ("major", "minor") if name == "semi_axes" else "xyz"

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -48,7 +49,7 @@ def measure(
     """
     recipe = Recipe.load(recipe_file)
     paths = list(_expand(images))
-    protect_inputs([output, page], map(Path, [recipe_file, *paths]))
+    protect_inputs([output, page], chain([recipe_file], map(Path, paths)))
     with executor_at(scheduler) as executor:
         reports = recipe.run_files(paths, executor=executor)
         tally = present(recipe, reports, paths, as_json=as_json, output=output, page=page)

@@ -120,8 +120,14 @@ class Recipe:
         if locate is not None:
             reference = Path(os.path.relpath(locate.reference, Path(path).resolve().parent))
             locate = msgspec.structs.replace(locate, reference=reference.as_posix())
-        tables: Any = self.features, self.checks
-        document = Document(*tables, self.unit, self.pixel_size, self.edge_offset_px, locate)
+        document = Document(
+            dict(self.features),
+            dict(self.checks),
+            self.unit,
+            self.pixel_size,
+            self.edge_offset_px,
+            locate,
+        )
         write_document(path, document, version=VERSION)
 
     def run(self, image: ArrayLike) -> Report:

@@ -48,7 +48,7 @@ def read_image(path: FilePath) -> NDArray[Any]:
     array([[255, 255, 255],
            [255, 255, 255]], dtype=uint8)
     """
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     with Path(path).open("rb") as file:
         try:
@@ -56,7 +56,7 @@ def read_image(path: FilePath) -> NDArray[Any]:
             _require_one_whole_frame(image)
             ImageOps.exif_transpose(image, in_place=True)
             return np.asarray(image if image.mode in _GREY_MODES else image.convert("L"))
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             raise ValueError(f"{path} is not a PNG, TIFF, BMP or JPEG image") from None
         except Exception as error:  # On a damaged file, Pillow's decoders raise almost any type.
             raise ValueError(f"{path} cannot be read: {error}") from error

@@ -79,16 +79,16 @@ def outline(result: Fit, count: int = 721) -> FloatArray:
     """Return points along a shape in the plane."""
     if isinstance(result, LineFit):
         return result.endpoints
-    turns = np.linspace(0, 2 * np.pi, count)
-    unit = np.column_stack([np.cos(turns), np.sin(turns)])
     if isinstance(result, CircleFit):
-        return result.center + result.radius * unit
-    if isinstance(result, EllipseFit):
-        cosine, sine = np.cos(result.angle), np.sin(result.angle)
-        return result.center + (unit * result.semi_axes) @ np.array(
-            [[cosine, sine], [-sine, cosine]]
-        )
-    raise TypeError(f"a {type(result).__name__} has no outline in the plane")
+        major = minor = result.radius
+        turn = 1 + 0j
+    elif isinstance(result, EllipseFit):
+        (major, minor), turn = result.semi_axes, np.exp(1j * result.angle)
+    else:
+        raise TypeError(f"a {type(result).__name__} has no outline in the plane")
+    phases = np.linspace(0, 2 * np.pi, count)
+    curve = turn * (major * np.cos(phases) + 1j * minor * np.sin(phases))
+    return result.center + np.column_stack([curve.real, curve.imag])
 
 
 def _feet(result: Fit, points: FloatArray) -> FloatArray:

@@ -48,8 +48,9 @@ def overlay(result: Report | Fit, image: ArrayLike, ax: Axes | None = None) -> A
         return ax
     for name, fit in result.features.items():
         _draw_feature(ax, name, fit, RED if name in result.suspects else GREEN)
-    causes = ", ".join([*result.errors, *result.failed])
-    ax.set_title(literal(f"{result.status}: {causes}" if causes else result.status), wrap=True)
+    ax.set_title(
+        literal("\n".join([result.status, *result.causes[:_MAX_LABELS]])), fontsize="medium"
+    )
     return ax
 
 
@@ -96,8 +97,9 @@ def _draw_feature(ax: Axes, name: str, fit: Fit, color: str) -> None:
     curve = outline(fit)
     ax.plot(*curve.T, color=color, linewidth=1.3)
     ax.plot(*fit.points[~fit.inliers].T, ".", color=RED, markersize=2)
-    middle = (curve[len(curve) * 5 // 8] + curve[len(curve) * 5 // 8 - 1]) / 2
-    ax.text(*middle, literal(name), color=color, fontsize=8, path_effects=_HALO, clip_on=True)
+    before = (len(curve) - 1) * 5 // 8
+    x, y = curve[before : before + 2].mean(axis=0)
+    ax.text(x, y, literal(name), color=color, fontsize=8, path_effects=_HALO, clip_on=True)
 
     gaps = sorted(getattr(fit, "gaps", []), key=lambda gap: -gap.length)
     defects = sorted(fit.defects(), key=lambda defect: -abs(defect.height))
@@ -109,5 +111,7 @@ def _draw_feature(ax: Axes, name: str, fit: Fit, color: str) -> None:
         if len(ringed) < _MAX_LABELS and all(np.hypot(*place - other) > room for other in ringed):
             ringed.append(place)
             ax.plot(*place, "o", markersize=16, markerfacecolor="none", markeredgecolor=RED)
-            style = {"color": RED, "path_effects": _HALO, "textcoords": "offset points"}
-            ax.annotate(label, tuple(place), (10, -14), **style)
+            x, y = place
+            ax.annotate(
+                label, (x, y), (10, -14), textcoords="offset points", color=RED, path_effects=_HALO
+            )
