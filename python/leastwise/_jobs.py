@@ -1,5 +1,6 @@
 """Long lists of independent jobs, on this machine's threads or on any executor."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -46,8 +47,15 @@ def _submit_ahead(
             future.cancel()
 
 
+def is_watched() -> bool:
+    """Tell whether standard error is a terminal, where progress is shown."""
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
 def with_progress(items: Iterable[Item], *, total: int, unit: str) -> Iterable[Item]:
     """Show a bar on a terminal's standard error once the work has taken half a second."""
+    if not is_watched():
+        return items  # Even a disabled bar takes a lock, which a forked child could inherit held.
     from tqdm import tqdm
 
-    return tqdm(items, total=total, unit=unit, disable=None, delay=0.5, leave=False)
+    return tqdm(items, total=total, unit=unit, delay=0.5, leave=False)

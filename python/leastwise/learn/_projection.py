@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
@@ -35,7 +36,7 @@ class LinearProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         # A transposed view: `transform` wants the weights of each feature side by side.
         self.components_ = directions.T
         self.mean_ = mean
-        self._offset = mean @ directions
+        self._offset = np.einsum("i,ij", mean, directions)
 
     @property
     def _n_features_out(self) -> int:

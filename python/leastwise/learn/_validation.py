@@ -148,7 +148,8 @@ def _plain_samples(X: Any) -> FloatArray | None:
 
 def _is_finite(values: NDArray[Any]) -> bool:
     # One pass and no temporary array. A sum that overflows only sends the data the long way.
-    return isfinite(np.vdot(values, values))
+    # Not a BLAS product: OpenBLAS's threads hang if the process forks while they work.
+    return isfinite(np.einsum("i->", values.ravel("K")))
 
 
 def _record_plain(estimator: Any, samples: Samples) -> None:
@@ -188,7 +189,7 @@ def _encode(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
 
 def _weights(sample_weight: ArrayLike, count: int) -> FloatArray:
     weights = as_float_array("sample_weight", sample_weight)
-    if np.ndim(sample_weight) == 0:
+    if np.asarray(sample_weight).ndim == 0:
         weights = np.full(count, weights.item())
     if weights.shape != (count,):
         raise ValueError(f"sample_weight must have shape ({count},), not {weights.shape}")

@@ -108,7 +108,7 @@ class SmoothRegression(RegressorMixin, BaseEstimator):
         samples, target, _ = regression_data(self, X, y)
         mean, weights = _fit_on_grid(self, partial(smooth_regression, samples, target))
         self.coef_ = weights.ravel()
-        self.intercept_ = float(target.mean() - mean @ self.coef_)
+        self.intercept_ = float(target.mean() - np.einsum("i,i", mean, self.coef_))
         return self
 
     def predict(self, X: ArrayLike) -> FloatArray:
