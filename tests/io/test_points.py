@@ -31,6 +31,9 @@ def read(tmp_path, content, **options):
         'x,y\n"1686,965","-2,5"\n"3,25",4\n5,"0,125"\n',
         "  x [mm]   y [mm]\n1686.965   -2.5\n   3.25 \t  4\n   5       0.125\n",
         "3\n1686.965\t7\t-2.5\n3.25\t7\t4\n5\t7\t0.125\n",
+        "Nominal,30.5,20.5\nx,y\n" + ROWS,
+        "No,Y_pos,X_pos,z\n1,-2.5,1686.965,\n2,4,3.25,\n3,0.125,5,\n",
+        ROWS.replace(",", ",\t"),
         "# x y\n" + ROWS.replace(",", " "),
         "Bore of part 7, second shift\nTemperature,20.5\n\nx,y\nmm,mm\n" + ROWS + ",\n\n",
         "y,note,x\n-2.5,,1686.965\n\n# moved the lamp\n4,dust,3.25\n0.125,,5\n",
@@ -58,9 +61,9 @@ def test_a_workbook_gives_the_same_points(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_groups_keep_their_names_and_order(tmp_path, encoding):
-    content = "part,x,y\nGehäuse Ø8,1,2\n007,3,4\n#3,0,0\nGehäuse Ø8,5,6\n".encode(encoding)
+    content = "part,x,y\nGehäuse Ø8,1,2\n007,3,4\n# 3,0,0\nGehäuse Ø8,5,6\n".encode(encoding)
     sets = read(tmp_path, content, group="part")
-    assert list(sets) == ["Gehäuse Ø8", "007", "#3"]
+    assert list(sets) == ["Gehäuse Ø8", "007", "# 3"]
     assert_array_equal(sets["Gehäuse Ø8"], [[1, 2], [5, 6]])
 
 
@@ -79,6 +82,14 @@ def test_groups_keep_their_names_and_order(tmp_path, encoding):
         ("x,y,z\n1,2,3\n2,5,7\n", "in space"),
         ("x,X,y\n1,2,3\n2,5,7\n", "more than one column"),
         ("x\n1.5\n2.5\n", "needs 2 coordinates"),
+        ("a,b\n#VALUE!,#VALUE!\n" + ROWS, "line 2.*#VALUE!"),
+        ("x,y\n(4.0),(2.0)\n" + ROWS, "line 2"),
+        ("3O.1,2O.2\n" + ROWS, "line 1"),
+        ("40,\n" + ROWS, "line 1.*empty"),
+        ("id,x,y\n1,1,2\n2,3,4\nMean,2,3\n", "line 4.*summary"),
+        ("x;y\n2.200;1.200\n950;870\n", "ambiguous.*thousands"),
+        ("x [mm],y [um]\n" + ROWS, "different units"),
+        ("1,4.5,2\n2,3,9\n3,7,1\n4,0,5\n", "row's number"),
         ("x,y\n", "no table"),
         ("", "no table"),
     ],

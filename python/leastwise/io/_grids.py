@@ -32,6 +32,8 @@ def find_delimiter(text: str) -> str:
     with_digits = (line for line in lines if re.search(r"\d", line) and not line.startswith("# "))
     sample = list(islice(with_digits, _SAMPLE_LINES))
     sample = [line[:2000].strip(" ") for line in sample[len(sample) // 2 :]]
+    if sample and all(",\t" in line for line in sample):
+        return ","
     # These never occur inside a number, as a comma or a space may.
     for delimiter in ";|\t":
         if sample and all(delimiter in line.strip() for line in sample):

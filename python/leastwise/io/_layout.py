@@ -8,14 +8,27 @@ from pathlib import Path
 from leastwise.io._grids import NumberedRow
 from leastwise.io._numerals import looks_numeric
 
+SAMPLE_ROWS = 200
+"""How many rows show the layout of a table."""
+
 _UNIT = r"[mcnuµμ]?m|in|inch|px|pixels?|%|[pnuµμm]?g/k?[gl]"
-_UNIT_CELL = re.compile(rf"|-|[(\[].*[)\]]|{_UNIT}", re.I)
-_UNIT_SUFFIX = re.compile(rf"\s*[(\[].*[)\]]$|[\s_/]+({_UNIT})$", re.I)
+_UNIT_CELL = re.compile(rf"|-|[(\[][^\d.+-].*[)\]]|{_UNIT}", re.I)
+_UNIT_SUFFIX = re.compile(rf"\s*[(\[](.*)[)\]]$|[\s_/]+({_UNIT})$", re.I)
+# A number with something wrong about it, or a spreadsheet's error: data, and never a name.
+_DAMAGED = re.compile(r"[-+(\[]?\.?\d|#[A-Z/0]+[!?]$")
+# More rows of numbers than this above a header are data, not a preamble.
+_MAX_PREAMBLE = 2
 
 
 def bare_name(name: str) -> str:
     """Return a column's name in lower case, without its unit."""
-    return _UNIT_SUFFIX.sub("", name).casefold()
+    return _UNIT_SUFFIX.sub("", name).lstrip("#").casefold()
+
+
+def unit_of(name: str) -> str | None:
+    """Return the unit in a column's name, if it has one."""
+    found = _UNIT_SUFFIX.search(name)
+    return (found[1] or found[2]) if found else None
 
 
 def filled(rows: Iterator[NumberedRow]) -> Iterator[NumberedRow]:
@@ -47,29 +60,54 @@ def find_header(
         cells = [] if _is_comment(row) else row
         return sum(column < len(cells) and looks_numeric(cells[column]) for column in numeric)
 
-    first_data = max(range(len(rows)), key=lambda index: numbers_in(rows[index]))
-    candidates = {
-        index: _column_names(row, delimiter)
-        for index, row in enumerate(rows[:first_data])
-        if 2 * numbers_in(row) < len(numeric)
+    def is_data(row: list[str]) -> bool:
+        cells = [row[column] for column in numeric if column < len(row)]
+        # A table that must have a header may have numbers in it.
+        if has_header or _is_comment(row):
+            return 2 * numbers_in(row) >= len(numeric)
+        is_title = len(row) == 1 < width or (
+            delimiter == " " and len(row) != width and not looks_numeric(row[0])
+        )
+        return (any(map(_DAMAGED.match, cells)) and not is_title) or numbers_in(row) == len(numeric)
+
+    def fits(header: list[str]) -> bool:
+        is_wide_enough = len(header) == width or (len(header) > width and delimiter != " ")
+        return is_wide_enough and not all(map(_UNIT_CELL.fullmatch, header))
+
+    def is_named(header: list[str]) -> bool:
+        return any(bare_name(cell) in names for cell in header)
+
+    # A header that names its columns may follow a few rows of numbers, such as nominal values.
+    whole = [index for index, row in enumerate(rows) if numbers_in(row) == len(numeric)] or [
+        rows.index(body[0])
+    ]
+    above = rows[: whole[0] if has_header else whole[: _MAX_PREAMBLE + 1][-1]]
+    headers = {
+        index: _column_names(row, delimiter) for index, row in enumerate(above) if not is_data(row)
     }
-    named = [i for i, row in candidates.items() if any(bare_name(cell) in names for cell in row)]
+    first_data = next((index for index, row in enumerate(rows) if is_data(row)), whole[0])
+    named = [index for index, header in headers.items() if is_named(header)]
+    fitting = [index for index, header in headers.items() if fits(header)]
     fitting = [
         index
-        for index, row in candidates.items()
-        if (len(row) == width or (len(row) > width and delimiter != " "))
-        and not all(map(_UNIT_CELL.fullmatch, row))
+        for index in fitting
+        if index in named or index < (whole[0] if has_header else first_data)
     ]
-    if found := [index for index in fitting if index in named] or named or fitting:
-        index, header = found[-1], candidates[found[-1]]
-        units = all(map(_UNIT_CELL.fullmatch, rows[index + 1]))
-        return header, index + 1 + units, len(header)
+    if found := [index for index in fitting if index in named][:1] or named or fitting:
+        index, header = found[-1], headers[found[-1]]
+        below = rows[index + 1]
+        has_units = all(map(_UNIT_CELL.fullmatch, below)) and bool("".join(below).strip("-"))
+        return header, index + 1 + has_units, len(header)
     if has_header:
         index = next(index for index, row in enumerate(rows) if len(row) >= width)
         return rows[index], index + 1, len(rows[index])
-    # A lone whole number above the table is a count of its rows.
-    is_data = (numbers_in(row) > (len(row) == 1 < width and row[0].isdigit()) for row in rows)
-    return None, next(index for index, data in enumerate(is_data) if data), width
+    # Above a table with no header, a lone number is a row cut short, unless it counts the rows.
+    for index, row in enumerate(rows[:first_data]):
+        if len(row) == 1 and looks_numeric(row[0]):
+            count = int(row[0]) if row[0].isdecimal() else 0
+            if min(count, SAMPLE_ROWS - first_data) != len(rows) - first_data:
+                return None, index, width
+    return None, first_data, width
 
 
 def _column_names(row: list[str], delimiter: str | None) -> list[str]:
@@ -85,8 +123,10 @@ def gather(path: Path, rows: Iterator[NumberedRow], width: int) -> tuple[list[st
     cells: list[str] = []
     lines = []
     for line, row in rows:
-        if len(row) != width or row[0] < "$":  # Blank cells and comments sort before digits.
-            if not "".join(row).strip() or _is_comment(row):
+        if len(row) != width or not row[0][:1].isalnum():
+            # A label may start like a comment, but then the row has its numbers.
+            is_labelled = len(row) == width and any(map(looks_numeric, row[1:]))
+            if not "".join(row).strip() or (_is_comment(row) and not is_labelled):
                 continue
             if "".join(row[width:]).strip():
                 raise ValueError(

@@ -49,3 +49,12 @@ def read_numbers(cells: Sequence[str], mark: str) -> FloatArray:
         except ValueError:
             pass
     return np.array([read_number(cell, mark) for cell in cells])
+
+
+def grouping_doubt(text: str) -> str | None:
+    """Return a number such as 2.200, if all others could be whole numbers grouped by points too."""
+    if re.search(r"\.(?!\d{3}(?!\d))|\d{4}|(?<!\d)0\.", text):
+        return None
+    grouped = re.search(r"\d+\.\d{3}", text)
+    has_whole_numbers = re.search(r"(?<![\d.])\d+(?![\d.])", text)
+    return grouped[0] if grouped and has_whole_numbers else None

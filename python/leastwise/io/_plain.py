@@ -1,5 +1,6 @@
 """The quick path for large files: NumPy's parser, wherever it leaves no doubt."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,10 @@ from numpy.typing import NDArray
 
 from leastwise._types import FloatArray
 from leastwise.io._grids import lines_of
+
+SUMMARY = re.compile(r"\b(mean|average|median|total|sum|sd|std(ev)?|min|max)\b", re.I)
+"""The label of a row that a spreadsheet user has added under the data."""
+_TELLING = re.compile(r"\d\.(\d{1,2}|\d{4,})\s*$", re.M)
 
 
 class PlainText(NamedTuple):
@@ -23,7 +28,8 @@ class PlainText(NamedTuple):
         """Return the numbers and labels, or None unless all rows are whole and plain."""
         has_decimal_commas = self.delimiter == ";" and "." not in self.text
         text = self.text.replace(",", ".") if has_decimal_commas else self.text
-        if label in columns or "\n#" in text:
+        may_group = self.delimiter == ";" and "." in self.text and not _TELLING.search(text[-2000:])
+        if label in columns or may_group or "\n#" in text or SUMMARY.search(text[-2000:]):
             return None
         kinds = ["f8" if column in columns else "O" for column in range(width)]
         try:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leastwise._types import FilePath, FloatArray
+from leastwise.io._layout import unit_of
 from leastwise.io.tables import Table, read_table
 
 
@@ -18,6 +19,12 @@ def read_points(
     table = read_table(path, names={"x", "y", "z"})
     key = None if group is None else _group_column(table, group)
     points, labels = table.labelled_numbers(_coordinate_columns(table, dimensions, key), key)
+    counts_rows = len(points) > 3 and points[0, 0] in (0, 1) and (np.diff(points[:, 0]) == 1).all()
+    if counts_rows and points.shape[1] > min(dimensions) and table.find("x") is None:
+        raise ValueError(
+            f"{table.path} is ambiguous, as its first column may be a coordinate or the row's "
+            "number: name the coordinates x, y and, in space, z"
+        )
     if points.shape[1] > max(dimensions):
         points = _without_constant_axis(table, points)
     if key is None or labels is None:
@@ -54,7 +61,9 @@ def _group_column(table: Table, group: str) -> int:
 def _coordinate_columns(table: Table, dimensions: Sequence[int], key: int | None) -> list[int]:
     x, y, z = map(table.find, "xyz")
     if x is not None and y is not None:
-        columns = [x, y] if z is None else [x, y, z]
+        columns = (
+            [x, y, z] if z is not None and (3 in dimensions or table.holds_numbers(z)) else [x, y]
+        )
     else:
         # An unnamed column under a header is a data frame's index.
         named = [i for i in range(table.width) if table.header is None or table.header[i]]
@@ -67,6 +76,11 @@ def _coordinate_columns(table: Table, dimensions: Sequence[int], key: int | None
     if len(columns) < min(dimensions):
         raise ValueError(
             f"this shape needs {min(dimensions)} coordinates, but {table.path} has {len(columns)}"
+        )
+    units = {unit_of(table.header[column]) for column in columns} - {None} if table.header else ()
+    if len(units) > 1:
+        raise ValueError(
+            f"{table.path} has coordinates in different units: {sorted(map(str, units))}"
         )
     return columns
 

@@ -4,6 +4,7 @@ A table is first a grid of text under its header. `Table.numbers` then reads the
 command needs, with one decimal mark for all of them: no row is dropped and no value is guessed.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -15,15 +16,15 @@ from numpy.typing import NDArray
 
 from leastwise._types import FilePath, FloatArray
 from leastwise.io._grids import NumberedRow, find_delimiter, text_rows, workbook_rows
-from leastwise.io._layout import bare_name, filled, find_header, gather
-from leastwise.io._numerals import looks_numeric, read_number, read_numbers
-from leastwise.io._plain import PlainText
+from leastwise.io._layout import SAMPLE_ROWS, bare_name, filled, find_header, gather
+from leastwise.io._numerals import grouping_doubt, looks_numeric, read_number, read_numbers
+from leastwise.io._plain import SUMMARY, PlainText
 from leastwise.io.text import read_text
 
 MAX_FILE_BYTES = 2**29
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_SAMPLE_ROWS = 200
+_SUMMARY_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,13 @@ class Table:
         return self._cells[1]
 
     def find(self, name: str) -> int | None:
-        """Return the column called `name`, whatever its case or unit: ``X (mm)`` is ``x``."""
+        """Return the column called `name`, whatever its case or unit: ``X pos (mm)`` is ``x``."""
         names = self.header or []
-        for key in (str.casefold, bare_name):
-            matches = [index for index, known in enumerate(names) if key(known) == name.casefold()]
+        spellings = (lambda known: [known.casefold()], lambda known: [bare_name(known)], _words)
+        for spell in spellings:
+            matches = [
+                index for index, known in enumerate(names) if name.casefold() in spell(known)
+            ]
             if len(matches) > 1:
                 found = " and ".join(repr(names[index]) for index in matches)
                 raise ValueError(f"{self.path} has more than one column {name!r}: {found}")
@@ -67,7 +71,7 @@ class Table:
 
     def holds_numbers(self, column: int) -> bool:
         """Tell whether most of a column's first cells look like numbers."""
-        first, _ = gather(self.path, islice(self._rows(), _SAMPLE_ROWS), self.width)
+        first, _ = gather(self.path, islice(self._rows(), SAMPLE_ROWS), self.width)
         cells = first[column :: self.width]
         return 2 * sum(map(looks_numeric, cells)) > len(cells)
 
@@ -97,6 +101,10 @@ class Table:
         """Read `numbers`, and the text of the column `label`. A plain file takes a quick path."""
         if self._plain and (quick := self._plain.read(self.width, columns, label)):
             return quick
+        for row in range(len(self.lines))[-_SUMMARY_ROWS:]:
+            for column in set(range(self.width)) - {label}:
+                if SUMMARY.fullmatch(self.columns[column][row].strip()):
+                    raise ValueError(f"{self.place(row, column)}: a summary is no data: remove it")
         return self.numbers(columns), None if label is None else np.array(
             self.columns[label], object
         )
@@ -112,7 +120,13 @@ class Table:
         Only a cell such as 1,234 is one under both. A point is then taken as the decimal mark, as
         every program writes it, and so is a comma between semicolons.
         """
-        if not any("," in "".join(column) for column in cells):
+        text = "\n".join("\n".join(column) for column in cells)
+        if "," not in text:
+            if self.decimal_mark == "," and (doubt := grouping_doubt(text)):
+                raise ValueError(
+                    f"{self.path}: {doubt!r} is ambiguous, as its point may mark decimals or "
+                    "thousands: save the file without thousands separators, or with commas"
+                )
             return "."
         first_doubt = None
         for column, texts in zip(columns, cells, strict=True):
@@ -128,6 +142,10 @@ class Table:
                 "save the file with decimal points, or with semicolons between the columns"
             )
         return self.decimal_mark or "."
+
+
+def _words(name: str) -> list[str]:
+    return re.split(r"[\W_]+", bare_name(name))
 
 
 def read_table(path: FilePath, *, names: Collection[str] = (), has_header: bool = False) -> Table:
@@ -148,7 +166,7 @@ def read_table(path: FilePath, *, names: Collection[str] = (), has_header: bool 
         delimiter = find_delimiter(text)
         rows = partial(text_rows, path, text, delimiter)
 
-    top = list(islice(filled(rows()), _SAMPLE_ROWS))
+    top = list(islice(filled(rows()), SAMPLE_ROWS))
     if not any(looks_numeric(cell) for _, row in top for cell in row):
         raise ValueError(f"{path} holds no table of numbers")
     header, start, width = find_header([row for _, row in top], names, has_header, delimiter)
