@@ -18,10 +18,10 @@ impl Fit {
     /// The defects of a shape in the plane, in order along it.
     pub fn defects(&self) -> Vec<Defect> {
         let (residuals, cutoff) = (self.residuals(), self.cutoff());
-        let side =
-            |row: usize| i8::from(residuals[row] >= cutoff) - i8::from(residuals[row] <= -cutoff);
-        let mut rows: Vec<usize> =
-            (0..self.points.len()).filter(|&row| self.prior_of(row) > 0.0).collect();
+        let is_outlier = |row: usize| residuals[row].abs() >= cutoff || self.prior_of(row) == 0.0;
+        let side = |row: usize| if is_outlier(row) { residuals[row].signum() as i8 } else { 0 };
+        let counts = |&row: &usize| self.caller_weights().is_none_or(|weights| weights[row] > 0.0);
+        let mut rows: Vec<usize> = (0..self.points.len()).filter(counts).collect();
         if rows.iter().all(|&row| side(row) == 0) {
             return Vec::new();
         }
@@ -36,7 +36,10 @@ impl Fit {
         }
 
         let spacing = path(&rows) / (rows.len() - 1) as f64;
-        let runs = rows.chunk_by(|&first, &second| side(first) == side(second));
+        let hole = widest_by_chance(rows.len()) * spacing;
+        let runs = rows.chunk_by(|&first, &second| {
+            side(first) == side(second) && chord(first, second) <= hole
+        });
         let describe = |run: &[usize]| {
             let heights = run.iter().map(|&row| residuals[row]);
             Defect {
@@ -60,10 +63,14 @@ fn start_of_ring(
     let gaps: Vec<f64> = (0..count).map(|index| chord(before(index), rows[index])).collect();
     let widest =
         (0..count).max_by(|&first, &second| gaps[first].total_cmp(&gaps[second])).unwrap_or(0);
-    // The widest of n random gaps is about ln n times their mean.
-    let by_chance = (3.0 + (count as f64).ln()) * gaps.iter().sum::<f64>() / count as f64;
+    let by_chance = widest_by_chance(count) * gaps.iter().sum::<f64>() / count as f64;
     if gaps[widest] > by_chance {
         return widest;
     }
     rows.iter().position(|&row| side(row) == 0).unwrap_or(0)
+}
+
+/// In mean spacings. The widest of n random gaps is about ln n times their mean.
+fn widest_by_chance(count: usize) -> f64 {
+    3.0 + (count as f64).ln()
 }

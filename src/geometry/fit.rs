@@ -11,13 +11,14 @@ use super::round::{Circle, Sphere};
 use super::shape::Kind;
 use super::spread::{Spread, VARIANCE_RESOLUTION};
 use crate::error::{Error, Result, require_weights};
-use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
 use crate::solve::irls::{Options, Outcome, Problem};
 use crate::solve::loss::Loss;
+use crate::solve::start::Search;
 
-/// A batch is shared out in runs of about this many points.
-const POINTS_PER_TASK: usize = 4096;
+/// Among fewer points, the usual search has tried most subsets.
+const LEAST_FOR_SECOND_LOOK: usize = 32;
+const DRIFT: f64 = 1.5;
 
 /// Fits a shape of this `kind` to points of one of its dimensions.
 pub fn fit(kind: Kind, points: Points, weights: Option<&[f64]>, options: Options) -> Result<Fit> {
@@ -33,27 +34,6 @@ pub fn fit(kind: Kind, points: Points, weights: Option<&[f64]>, options: Options
         (Kind::Plane, _) => fit_figure::<_, Plane>(simd, points, prior, options),
         (Kind::Sphere, _) => fit_figure::<_, Sphere>(simd, points, prior, options),
     })
-}
-
-/// Fits each set of row-major coordinates and weights, on all threads. A failure stays with its set.
-pub fn fit_each(
-    kind: Kind,
-    dimension: usize,
-    sets: &[(&[f64], Option<&[f64]>)],
-    options: Options,
-) -> Result<Vec<Result<Fit>>> {
-    let points: usize = sets.iter().map(|(rows, _)| rows.len() / dimension + LANES).sum();
-    let sets_per_task = (POINTS_PER_TASK * sets.len()).div_ceil(points.max(1)).max(1);
-    let tasks = parallel_map(sets.chunks(sets_per_task), |sets| {
-        let fit_one =
-            |&(rows, weights)| fit(kind, Points::from_rows(rows, dimension)?, weights, options);
-        let fits: Vec<_> = sets.iter().map(fit_one).collect();
-        let cancelled = fits.iter().any(|fit| matches!(fit, Err(Error::Cancelled)));
-        if cancelled { Err(Error::Cancelled) } else { Ok(fits) }
-    })?;
-    let mut fits = Vec::with_capacity(sets.len());
-    fits.extend(tasks.into_iter().flatten());
-    Ok(fits)
 }
 
 fn normalised(weights: &[f64], count: usize) -> Result<Vec<f64>> {
@@ -103,9 +83,18 @@ fn fit_figure<S: Simd, F: Figure>(
 
     let ends = [counted.clone().next(), counted.clone().next_back()].map(Option::unwrap_or_default);
     drop(counted);
-    let Outcome { model, scale, steps, converged } = outcome;
+    let Outcome { model, scale, steps, converged, .. } = outcome;
     let shape = model.finish(ends, reach)?;
-    Ok(Fit { shape, points, prior, options, robust_scale: scale, steps, converged })
+    Ok(Fit {
+        shape,
+        points,
+        prior,
+        is_screened: false,
+        options,
+        robust_scale: scale,
+        steps,
+        converged,
+    })
 }
 
 #[inline(always)]
@@ -119,12 +108,29 @@ fn solve<S: Simd, F: Figure>(
         && has_spare_points
         && let Some(start) = F::SEARCH.run(simd, problem, &[])?
     {
-        return problem.solve(simd, start, options);
+        let first = problem.solve(simd, start, options)?;
+        let rows = problem.data.len();
+        // Near breakdown, few subsets are clean and the outliers may form a rival shape. From a
+        // start on that rival, the fit drifts to a compromise with a far larger noise level.
+        let is_doubtful = |found: &Outcome<F>| {
+            3 * problem.outlier_count() > rows || found.scale > DRIFT * found.first_scale
+        };
+        if first.as_ref().is_some_and(|found| rows < LEAST_FOR_SECOND_LOOK || !is_doubtful(found)) {
+            return Ok(first);
+        }
+        let thorough = Search { subsets: 4 * F::SEARCH.subsets, finalists: 8, ..F::SEARCH };
+        let rivals = first.map(|outcome| outcome.model);
+        let start = thorough.run(simd, problem, rivals.as_slice())?;
+        return start.map_or(Ok(None), |start| problem.solve(simd, start, options));
     }
     match direct::<S, F>(simd, problem.data, problem.weights()) {
-        Some(model) if F::FLAT && options.loss == Loss::L2 => {
-            Ok(Some(Outcome { model, scale: f64::NAN, steps: 1, converged: true }))
-        }
+        Some(model) if F::FLAT && options.loss == Loss::L2 => Ok(Some(Outcome {
+            model,
+            scale: f64::NAN,
+            first_scale: f64::NAN,
+            steps: 1,
+            converged: true,
+        })),
         Some(start) => problem.solve(simd, start, options),
         None => Ok(None),
     }

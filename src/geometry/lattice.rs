@@ -20,11 +20,37 @@ pub fn quantisation_noise(points: &Points, weights: Option<&[f64]>) -> f64 {
     let rows = (0..head).chain((head..points.len()).step_by(1 + points.len() / CHECKED_POINTS));
     let counted = rows.filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0));
     let (dimension, points) = (points.dimension(), counted.map(|row| points.get(row)));
-    let in_single = is_single(points.clone()).then(|| pitch(points.clone(), f32::EPSILON.into()));
-    let pitch = in_single.flatten().or_else(|| pitch(points.clone(), 256.0 * f64::EPSILON));
+    // Most data are on no lattice, and their first points show it.
+    let mut first = Vec::with_capacity(GUESSING_POINTS + 1);
+    for point in points.clone() {
+        if first.len() > GUESSING_POINTS {
+            break;
+        } else if first.last() != Some(&point) {
+            first.push(point);
+        }
+    }
+    let pitch = any_pitch(first.iter().copied()).and_then(|_| any_pitch(points.clone()));
     pitch
-        .filter(|_| !is_level_but_for_one(points, dimension))
+        .filter(|_| !is_exact_but_for_one(points, dimension))
         .map_or(0.0, |pitch| pitch / 12f64.sqrt())
+}
+
+/// The pitch, to the precision of single floats, of printed decimals, or of double floats.
+fn any_pitch(points: impl Iterator<Item = Vector> + Clone) -> Option<f64> {
+    let rounding = 256.0 * f64::EPSILON;
+    let single =
+        || is_single(points.clone()).then(|| pitch(points.clone(), f32::EPSILON.into(), 0.0))?;
+    let printed = || pitch(points.clone(), rounding, last_decimal(points.clone())?);
+    single().or_else(printed).or_else(|| pitch(points.clone(), rounding, 0.0))
+}
+
+/// The step of the last decimal, if the coordinates were printed with three to seven.
+fn last_decimal(points: impl Iterator<Item = Vector> + Clone) -> Option<f64> {
+    let is_whole = |value: f64| (value.abs() - (value.abs() + 0.5) as i64 as f64).abs() < 1e-3;
+    let suffices =
+        |&factor: &f64| points.clone().all(|point| (point * factor).iter().copied().all(is_whole));
+    let fewest = [1e7, 1e6, 1e5, 1e4, 1e3, 1e2].into_iter().take_while(suffices).last()?;
+    (fewest > 1e2).then(|| fewest.recip())
 }
 
 /// The relative rounding error of the coordinates.
@@ -38,10 +64,11 @@ fn is_single(mut points: impl Iterator<Item = Vector>) -> bool {
     points.all(|point| point.iter().all(|&value| f64::from(value as f32) == value))
 }
 
-/// The step of which all differences are multiples, given the coordinates' relative error.
-fn pitch(points: impl Iterator<Item = Vector> + Clone, epsilon: f64) -> Option<f64> {
+/// The step of which all differences are multiples, given their relative and absolute error.
+fn pitch(points: impl Iterator<Item = Vector> + Clone, epsilon: f64, slack: f64) -> Option<f64> {
     let steps = points.clone().zip(points.skip(1));
-    let steps = steps.map(|(from, to)| ((to - from).abs(), epsilon * from.amax().max(to.amax())));
+    let steps =
+        steps.map(|(from, to)| ((to - from).abs(), slack + epsilon * from.amax().max(to.amax())));
     // The pitch, and its own error.
     let (mut pitch, mut doubt) = (f64::INFINITY, 0.0);
     for (step, error) in steps.clone().filter(|(step, _)| step.amax() > 0.0).take(GUESSING_POINTS) {
@@ -56,7 +83,11 @@ fn pitch(points: impl Iterator<Item = Vector> + Clone, epsilon: f64) -> Option<f
             break;
         }
         let per_pitch = pitch.recip();
+        // A step of many pitches has so large an error that it fits any lattice, and shows nothing.
+        let (mut telling, mut all) = (0, 0);
         let remainder = steps.clone().find_map(|(step, error)| {
+            all += 1;
+            telling += usize::from(8.0 * (error + step.amax() * per_pitch * doubt) <= 1.01 * pitch);
             step.iter().find_map(|&length| {
                 let multiple = (length * per_pitch + 0.5) as i64 as f64;
                 let (remainder, error) =
@@ -66,19 +97,24 @@ fn pitch(points: impl Iterator<Item = Vector> + Clone, epsilon: f64) -> Option<f
         });
         match remainder {
             Some(finer) => (pitch, doubt) = finer,
-            None => return Some(pitch),
+            None => return (3 * telling >= all).then_some(pitch),
         }
     }
     None
 }
 
-/// Whether all points but one share a coordinate: that is an outlier, not a staircase.
-fn is_level_but_for_one(points: impl Iterator<Item = Vector> + Clone, dimension: usize) -> bool {
-    (0..dimension).any(|axis| {
-        let values = points.clone().map(move |point| point[axis]);
-        values
-            .clone()
-            .take(2)
-            .any(|level| values.clone().filter(|&v| v != level).take(2).count() == 1)
-    })
+/// Whether all points but one lie on a line or share a coordinate: an outlier, not a staircase.
+fn is_exact_but_for_one(points: impl Iterator<Item = Vector> + Clone, dimension: usize) -> bool {
+    let all_but_one = |holds: &dyn Fn(Vector) -> bool| {
+        points.clone().filter(|&at| !holds(at)).take(2).count() == 1
+    };
+    // One of the first two points is sound, and so is one of the first two pairs.
+    let first: Vec<Vector> = points.clone().take(4).collect();
+    let is_level =
+        |sound: &Vector| (0..dimension).any(|axis| all_but_one(&|at| at[axis] == sound[axis]));
+    let is_straight = |[from, to]: &[Vector; 2]| {
+        let along = (to - from).normalize();
+        all_but_one(&|at| (at - from).cross(&along).norm() <= 1e-9 * (at - from).norm())
+    };
+    first.iter().take(2).any(is_level) || first.as_chunks().0.iter().any(is_straight)
 }

@@ -4,6 +4,7 @@
 //! the scalar code serves both dimensions. Each shape does its sums about a point of its own, which
 //! keeps it accurate far from the origin and beside gross outliers.
 
+mod batch;
 mod conic;
 mod covariance;
 mod defects;
@@ -24,9 +25,10 @@ mod round;
 mod shape;
 mod spread;
 
+pub use batch::{Batch, Set};
 pub use defects::Defect;
 pub use ellipse::Ellipse;
-pub use fit::{fit, fit_each};
+pub use fit::fit;
 pub use line::Line;
 pub use plane::Plane;
 pub use points::{MAX_POINTS, Points, Vector};

@@ -12,6 +12,8 @@ pub struct Fit {
     pub points: Points,
     /// The caller's weights, scaled so that the largest is one.
     pub prior: Option<Vec<f64>>,
+    /// Whether the zero weights mark defects that calipers found, not points that a caller left out.
+    pub is_screened: bool,
     pub options: Options,
     /// The loop's last noise level. Least squares has no use for one; see [`Fit::scale`].
     pub robust_scale: f64,
@@ -77,7 +79,7 @@ impl Fit {
     /// The ends of the stretch of a line that the points cover, outliers included.
     pub fn endpoints(&self) -> Option<[Vector; 2]> {
         let line = self.shape.axis()?;
-        let stations = self.points.weighing(self.prior.as_deref()).map(|at| line.station(&at));
+        let stations = self.points.weighing(self.caller_weights()).map(|at| line.station(&at));
         let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
         // Plain comparisons: `min` and `max` spend most of their time on NaN, and there is none.
         for station in stations {
@@ -85,6 +87,10 @@ impl Fit {
             high = if station > high { station } else { high };
         }
         Some([line.at(low), line.at(high)])
+    }
+
+    pub(super) fn caller_weights(&self) -> Option<&[f64]> {
+        self.prior.as_deref().filter(|_| !self.is_screened)
     }
 
     #[inline]

@@ -75,6 +75,8 @@ pub struct Outcome<M> {
     pub model: M,
     /// The noise level of the last step.
     pub scale: f64,
+    /// The noise level about the start.
+    pub first_scale: f64,
     pub steps: usize,
     pub converged: bool,
 }
@@ -130,6 +132,13 @@ impl<'a, M: Model> Problem<'a, M> {
         &self.scratch[self.scratch.len() / 2..]
     }
 
+    /// How many rows have lost all the weight that they came with.
+    #[inline(always)]
+    pub fn outlier_count(&self) -> usize {
+        let zeros = |weights: &[f64]| weights.iter().filter(|&&weight| weight == 0.0).count();
+        zeros(&self.weights()[..M::rows(self.data)]) - zeros(self.prior.unwrap_or_default())
+    }
+
     /// Reweights and refits from `model` until it settles; `None` if the weights determine none.
     #[simd]
     pub fn solve<S: Simd>(
@@ -144,16 +153,23 @@ impl<'a, M: Model> Problem<'a, M> {
         let tolerance = options.tolerance.unwrap_or(usual_tolerance);
         let max_steps = options.max_steps.unwrap_or(MAX_STEPS);
         let (mut quantile, mut scale, mut last_movement) = (f64::INFINITY, 0.0, f64::INFINITY);
+        let mut first_scale = 0.0;
 
         for steps in 1..=max_steps {
             self.allow_interruption()?;
             if steps == 1 || options.loss != Loss::L2 {
                 self.measure(|data, out| model.residuals(simd, data, out));
                 let estimate = options.scale.unwrap_or_else(|| {
-                    quantile = self.votes.quantile(simd, self.residuals(), rank, quantile);
+                    quantile = self.votes.quantile_within(
+                        simd,
+                        self.residuals(),
+                        (rank, tolerance * rank),
+                        quantile,
+                    );
                     (quantile * scales_per_quantile).max(options.min_scale).max(model.resolution())
                 });
                 scale = if steps > UNDAMPED_STEPS { estimate.midpoint(scale) } else { estimate };
+                first_scale = if steps == 1 { scale } else { first_scale };
                 self.weigh(|residuals, out| options.loss.weigh(simd, residuals, scale, out));
             }
             let Some(next) = model.refit(simd, self.data, self.weights()) else { return Ok(None) };
@@ -163,11 +179,11 @@ impl<'a, M: Model> Problem<'a, M> {
             // In an ill-conditioned problem, rounding keeps the model moving above its resolution.
             let stalled = movement >= last_movement && movement < 1e6 * model.resolution();
             if stalled || movement <= tolerance * scale + model.resolution() {
-                return Ok(Some(Outcome { model, scale, steps, converged: true }));
+                return Ok(Some(Outcome { model, scale, first_scale, steps, converged: true }));
             }
             last_movement = movement;
         }
-        Ok(Some(Outcome { model, scale, steps: max_steps, converged: false }))
+        Ok(Some(Outcome { model, scale, first_scale, steps: max_steps, converged: false }))
     }
 
     /// The vote at which to read |residual|, and the factor from there to the noise level.
@@ -178,7 +194,11 @@ impl<'a, M: Model> Problem<'a, M> {
         // Fitting shrinks residuals, and too small a scale makes Tukey's loss discard good rows.
         let voters = self.votes.effective_rows();
         let spare = voters.saturating_sub(M::minimal_rows(self.data)).max(1);
-        (self.majority, voters as f64 / spare as f64 / M::MEDIAN_RESIDUAL)
+        // A majority with hardly a row to spare can fit well by luck, as Student's t tells.
+        let freedom = self.majority / self.votes.total() * voters as f64 + 0.5
+            - M::minimal_rows(self.data) as f64;
+        let luck = 1.0 + 6.0 / freedom.max(1.0).powi(2);
+        (self.majority, luck * voters as f64 / spare as f64 / M::MEDIAN_RESIDUAL)
     }
 
     pub(super) fn residuals(&self) -> &[f64] {

@@ -97,9 +97,23 @@ impl Votes {
     /// The |residual| at which the running vote passes `rank`; midway if it meets `rank` exactly.
     ///
     /// So half of [`total`](Self::total) gives the usual median. `guess` affects only the time.
-    #[simd]
+    #[inline(always)]
     pub fn quantile<S: Simd>(&self, simd: S, residuals: &[f64], rank: f64, guess: f64) -> f64 {
+        self.quantile_within(simd, residuals, (rank, 0.0), guess)
+    }
+
+    /// The same for some rank up to `shortfall` below this one, which spares passes over many rows.
+    #[simd]
+    pub fn quantile_within<S: Simd>(
+        &self,
+        simd: S,
+        residuals: &[f64],
+        (rank, shortfall): (f64, f64),
+        guess: f64,
+    ) -> f64 {
         let smallest_vote = self.unequal.as_ref().map_or(1.0, |unequal| unequal.smallest);
+        let slack = (0.5 * shortfall).floor();
+        let (rank, near) = (rank - slack, smallest_vote.max(slack));
         let (mut low, mut votes_below_low) = (0.0, 0.0);
         let (mut high, mut votes_up_to_high) = (f64::INFINITY, f64::INFINITY);
         let mut probe = if guess.is_finite() { guess } else { residuals[0].abs().min(f64::MAX) };
@@ -109,7 +123,7 @@ impl Votes {
             let excess = votes_within - rank;
             if excess == 0.0 {
                 return largest_within.midpoint(smallest_beyond);
-            } else if excess.abs() < smallest_vote {
+            } else if excess.abs() < near {
                 return if excess > 0.0 { largest_within } else { smallest_beyond };
             } else if excess > 0.0 {
                 (high, votes_up_to_high) = (largest_within, votes_within);

@@ -59,6 +59,7 @@ def test_exact_data_with_one_gross_outlier(fit, exact, gross):
         lambda pixels: pixels.astype(np.int32)[:, None],
         lambda pixels: pixels.astype(np.float32),
         lambda pixels: pixels * 0.0174 + 3.3,
+        lambda pixels: (pixels * 0.017412).round(5),
         lambda pixels: pixels.astype(np.float32) * np.float32(0.0174),
     ],
 )
@@ -76,6 +77,19 @@ def test_evenly_spaced_fine_readings_are_not_taken_for_pixels():
     heights = np.random.default_rng(2).normal(0, 1e-5, 100) + 1e-3 * (np.arange(100) < 20)
     points = np.column_stack([np.arange(100.0), heights]) @ edges.rotation(np.pi / 4)
     assert_array_equal(fit_line(points).inliers, np.arange(100) >= 20)
+
+
+def test_readings_printed_to_a_micron_are_not_taken_for_pixels():
+    rng = np.random.default_rng(6)
+    for count in range(40, 400, 7):
+        edge = edges.circle(rng, count, 0.1)
+        points = (edge.points - edge.truth[:2]) / np.hypot(*(edge.points - edge.truth[:2]).T)[
+            :, None
+        ]
+        fit = fit_circle(
+            (points * (10 + 0.02 * edge.burr + rng.normal(0, 5e-4, count))[:, None]).round(3)
+        )
+        assert not fit.inliers[edge.burr].any()
 
 
 @pytest.mark.parametrize("count", [101, 2049, 20_001])

@@ -33,6 +33,7 @@ def test_a_failed_set_spares_its_neighbours():
     assert fits.ok.tolist() == [True, False, False, False, True]
     assert_array_equal(np.isnan(fits.radius), ~fits.ok)
     assert fits.radius[4] == fit_circle(sets[4]).radius
+    assert fits.rms[4] == fits[4].rms == fit_circle(sets[4]).rms
     assert "collinear" in fits.errors[3]
     with pytest.raises(FitError, match=r"set 2.*finite"):
         fits[2]
@@ -62,5 +63,5 @@ def test_threads_and_forks_change_nothing():
 
 
 def test_ctrl_c_stops_a_batch():
-    cloud = RNG.normal(size=(2000, 2))
-    hard_use.assert_interruptible(lambda: fit_ellipses(200_000 * [cloud]))
+    cloud = RNG.normal(size=(40, 2))
+    hard_use.assert_interruptible(lambda: fit_ellipses(300_000 * [cloud]))

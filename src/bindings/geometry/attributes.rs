@@ -47,6 +47,11 @@ impl Attribute {
         })
     }
 
+    /// Whether the attribute depends on more than the shape.
+    pub fn needs_points(name: &str) -> bool {
+        matches!(name, "endpoints" | "scale" | "rms")
+    }
+
     fn new(values: &[f64], shape: &[usize]) -> Self {
         let mut attribute = Self { values: [0.0; 6], lengths: [1; 2], axes: shape.len() };
         attribute.values[..values.len()].copy_from_slice(values);

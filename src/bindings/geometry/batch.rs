@@ -12,16 +12,12 @@ use super::results::wrap;
 use super::{PointRows, pace};
 use crate::bindings::arrays::{Array, frozen, wrong_shape};
 use crate::bindings::call::{FitError, call};
-use crate::error::{Error, Result};
-use crate::geometry::{Fit, Kind, fit_each};
+use crate::error::{Error, Result, require_at_most};
+use crate::geometry::{self, Fit, Kind, MAX_POINTS, Set};
 use crate::solve::irls::Options;
 
 #[pyclass(frozen, module = "leastwise._core.geometry")]
-pub struct Batch {
-    fits: Vec<Result<Fit>>,
-    #[pyo3(get)]
-    dimension: usize,
-}
+pub struct Batch(geometry::Batch);
 
 #[pymethods]
 impl Batch {
@@ -36,10 +32,13 @@ impl Batch {
     ) -> PyResult<Self> {
         let (kind, options) =
             (Kind::from_name(kind)?, Options::new(&options.0, options.1, options.2)?);
-        let fit = |dimension: usize, sets: &[(&[f64], Option<&[f64]>)]| {
-            let size: usize = sets.iter().map(|(rows, _)| rows.len() + 500).sum();
-            let fits = call(points.py(), pace(size), || fit_each(kind, dimension, sets, options))?;
-            Ok(Self { fits, dimension })
+        let fit = |dimension: usize, sets: &[Set]| {
+            let coordinates: usize = sets.iter().map(|(rows, _)| rows.len()).sum();
+            require_at_most("the number of points", coordinates / dimension, MAX_POINTS)?;
+            call(points.py(), pace(coordinates + 500 * sets.len()), || {
+                geometry::Batch::fit(kind, dimension, sets, options)
+            })
+            .map(Self)
         };
 
         if let Some(offsets) = offsets {
@@ -75,26 +74,34 @@ impl Batch {
         fit(dimensions[0], &sets)
     }
 
+    #[getter]
+    fn dimension(&self) -> usize {
+        self.0.dimension
+    }
+
     fn __len__(&self) -> usize {
-        self.fits.len()
+        self.0.count()
     }
 
     fn item<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Bound<'py, PyAny>> {
-        match self.fits.get(index) {
-            Some(Ok(fit)) => wrap(py, fit.clone(), None),
-            Some(Err(error)) => Err(FitError::new_err(format!("set {index}: {error}"))),
-            None => Err(PyIndexError::new_err("the batch has no such set")),
+        if index >= self.0.count() {
+            return Err(PyIndexError::new_err("the batch has no such set"));
         }
+        let fit = self
+            .0
+            .get(index)
+            .map_err(|error| FitError::new_err(format!("set {index}: {error}")))?;
+        wrap(py, fit, None)
     }
 
     fn ok<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
-        frozen(py, self.fits.iter().map(Result::is_ok).collect())
+        frozen(py, self.0.outcomes().map(Result::is_ok).collect())
     }
 
     fn errors(&self) -> BTreeMap<usize, String> {
         let message =
             |(index, fit): (usize, &Result<Fit>)| Some((index, fit.as_ref().err()?.to_string()));
-        self.fits.iter().enumerate().filter_map(message).collect()
+        self.0.outcomes().enumerate().filter_map(message).collect()
     }
 
     /// One attribute of every fit, each of this `shape`; NaN where the fit failed.
@@ -104,18 +111,18 @@ impl Batch {
         name: &str,
         shape: Vec<usize>,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
-        let mut stack = ArrayD::from_elem([&[self.fits.len()], &shape[..]].concat(), f64::NAN);
-        for (fit, slot) in self.fits.iter().zip(
-            stack
-                .as_slice_mut()
-                .unwrap_or_default()
-                .chunks_mut(shape.iter().product::<usize>().max(1)),
-        ) {
-            if let Ok(fit) = fit {
-                let attribute = Attribute::of(fit, name).filter(|found| found.shape() == shape);
-                let missing = || PyAttributeError::new_err(format!("these fits have no {name}"));
-                slot.copy_from_slice(attribute.ok_or_else(missing)?.values());
-            }
+        let mut stack = ArrayD::from_elem([&[self.0.count()], &shape[..]].concat(), f64::NAN);
+        let slots = stack
+            .as_slice_mut()
+            .unwrap_or_default()
+            .chunks_mut(shape.iter().product::<usize>().max(1));
+        for (index, (outcome, slot)) in self.0.outcomes().zip(slots).enumerate() {
+            let Ok(fit) = outcome else { continue };
+            let whole = Attribute::needs_points(name).then(|| self.0.get(index)).transpose()?;
+            let attribute = Attribute::of(whole.as_ref().unwrap_or(fit), name)
+                .filter(|found| found.shape() == shape);
+            let missing = || PyAttributeError::new_err(format!("these fits have no {name}"));
+            slot.copy_from_slice(attribute.ok_or_else(missing)?.values());
         }
         Ok(frozen(py, stack))
     }
@@ -127,17 +134,20 @@ impl Batch {
             Ok(fit) => Ok(Ok(fit.get().fit.clone())),
             Err(_) => item.extract::<String>().map(|message| Err(Error::undetermined(message))),
         };
-        Ok(Self { fits: items.iter().map(restore).collect::<PyResult<_>>()?, dimension })
+        Ok(Self(geometry::Batch::of(
+            dimension,
+            items.iter().map(restore).collect::<PyResult<_>>()?,
+        )))
     }
 
     fn __reduce__<'py>(batch: &Bound<'py, Self>) -> PyResult<impl IntoPyObject<'py>> {
-        let py = batch.py();
-        let item = |fit: &Result<Fit>| match fit {
-            Ok(fit) => wrap(py, fit.clone(), None),
+        let (py, Self(fits)) = (batch.py(), batch.get());
+        let item = |index| match fits.get(index) {
+            Ok(fit) => wrap(py, fit, None),
             Err(error) => Ok(error.to_string().into_pyobject(py)?.into_any()),
         };
-        let items = batch.get().fits.iter().map(item).collect::<PyResult<Vec<_>>>()?;
-        Ok((batch.get_type().getattr("restore")?, (batch.get().dimension, items)))
+        let items = (0..fits.count()).map(item).collect::<PyResult<Vec<_>>>()?;
+        Ok((batch.get_type().getattr("restore")?, (fits.dimension, items)))
     }
 }
 

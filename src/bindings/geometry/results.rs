@@ -83,8 +83,9 @@ impl Default for Lazy {
     }
 }
 
-/// The loss, the fixed scale and its floor, the last scale, the steps, and whether they converged.
-type Progress = (String, Option<f64>, f64, f64, usize, bool);
+/// The loss, the fixed scale and its floor, the last scale, the steps, whether they converged, and
+/// whether the fit is screened.
+type Progress = (String, Option<f64>, f64, f64, usize, bool, bool);
 
 impl FitBase {
     fn compute<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Fit) -> T + Send) -> PyResult<T> {
@@ -254,10 +255,18 @@ impl FitBase {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
-        let Fit { shape, prior, options, robust_scale, steps, converged, .. } = &self.fit;
+        let Fit { shape, prior, is_screened, options, robust_scale, steps, converged, .. } =
+            &self.fit;
         let loss = options.loss.name().to_owned();
-        let progress: Progress =
-            (loss, options.scale, options.min_scale, *robust_scale, *steps, *converged);
+        let progress: Progress = (
+            loss,
+            options.scale,
+            options.min_scale,
+            *robust_scale,
+            *steps,
+            *converged,
+            *is_screened,
+        );
         let prior = prior.as_ref().map(|prior| PyArray1::from_slice(py, prior));
         let state = (
             shape.kind().name(),
@@ -280,14 +289,18 @@ impl FitBase {
         survey: Option<Survey>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, kind) = (points.py(), Kind::from_name(kind)?);
-        let (loss, scale, min_scale, robust_scale, steps, converged) = progress;
+        let (loss, scale, min_scale, robust_scale, steps, converged, is_screened) = progress;
         let options = Options::new(&loss, scale, Some(min_scale))?;
         let points = PointRows::read(points, kind.dimensions())?.call(py, Ok)?;
         let prior = Array::<f64, Ix1>::read_optional("weights", prior)?
             .map(|prior| prior.as_slice().to_vec());
         prior.iter().try_for_each(|prior| require_weights("weights", prior, points.len()))?;
         let shape = Shape::from_parameters(kind, points.dimension(), parameters);
-        wrap(py, Fit { shape, points, prior, options, robust_scale, steps, converged }, survey)
+        wrap(
+            py,
+            Fit { shape, points, prior, is_screened, options, robust_scale, steps, converged },
+            survey,
+        )
     }
 }
 

@@ -91,6 +91,13 @@ pub fn roundness(points: Points, reference: Reference, upr: Option<f64>) -> Resu
             least_squares(Kind::Circle, filter::low_pass(&plain.points, &center_of(&plain), upr)?)?;
     }
     let (points, start) = (&plain.points, center_of(&plain));
+    if matches!(reference, Reference::Inscribed | Reference::Circumscribed)
+        && !surround(points, &start)
+    {
+        return Err(Error::undetermined(
+            "an inscribed or circumscribed circle needs points on all sides",
+        ));
+    }
     let (band, radius): (Band, fn(&Band) -> f64) = match reference {
         Reference::LeastSquares => {
             return Ok(Form { value: Band::about(points, start).width(), reference: plain });
@@ -136,20 +143,20 @@ fn narrowest_ring(points: &Points, center: Vector) -> Result<Band> {
 
 /// The largest circle within the points. Even a thin zone can have several locally largest.
 fn largest_hole(points: &Points, center: Vector) -> Result<Band> {
-    let surrounds = |center: &Vector| filter::widest_opening(points, center) < std::f64::consts::PI;
-    if !surrounds(&center) {
-        return Err(Error::undetermined("an inscribed circle needs points on all sides of it"));
-    }
     let start = Band::about(points, center);
     let band = zone::ring(points, center, Side::Inner)?;
     // A circle that has slipped out between two points could grow for ever.
-    let inside = |band: Band| if surrounds(&band.place) { band } else { start };
+    let inside = |band: Band| if surround(points, &band.place) { band } else { start };
     if start.width() < 1e-3 * start.high {
         return Ok(inside(band));
     }
     let near = around(start);
     let restart = |turn, share| zone::ring(points, near(turn, share), Side::Inner);
     best_of(points, inside(band), |band| -band.low, |turn, share| restart(turn, share).map(inside))
+}
+
+fn surround(points: &Points, center: &Vector) -> bool {
+    filter::widest_opening(points, center) < std::f64::consts::PI
 }
 
 /// The centres within a ring's width of its own.

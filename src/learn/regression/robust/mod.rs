@@ -162,7 +162,7 @@ impl Solution {
         let (map, features) = (design.to_coefficients()?, design.locations.len());
         let (weights, root) = self.weights_and_covariance(data, loss)?;
         let root = product(map.view(), root.view())?;
-        let Outcome { model, scale, steps, converged } = self.outcome;
+        let Outcome { model, scale, steps, converged, .. } = self.outcome;
         let all: Array1<f64> = apply(map.view(), model.coefficients.view());
         let estimate = Estimate {
             intercept: all[features] + design.target_origin(),
