@@ -9,7 +9,7 @@ use super::arrays::{Array, frozen, real_array, wrong_shape};
 use super::call::{Pace, call};
 use super::geometry::wrap;
 use crate::error::{Error, require_at_most, require_finite};
-use crate::inspection::locate::{self, Mark};
+use crate::inspection::locate::{self, Candidate, Mark};
 use crate::inspection::{
     Gauge, Image, Measurement, Point, Polarity, Select, Settings, Track, find_crossings,
     find_feature,
@@ -92,8 +92,8 @@ fn point(name: &'static str, object: &Bound<'_, PyAny>) -> PyResult<Point> {
     pair(name, object).map(Point::from)
 }
 
-/// The fit, and whether an edge is missing where the search leaves the frame.
-type Found<'py> = (Bound<'py, PyAny>, bool);
+/// The fit, whether an edge is missing where the search leaves the frame, and the typical contrast.
+type Found<'py> = (Bound<'py, PyAny>, bool, f64);
 
 /// The settings of a feature's calipers and fit.
 #[pyclass(frozen, module = "leastwise._core.inspection")]
@@ -170,10 +170,10 @@ impl Search {
     fn find<'py>(&self, image: &Bound<'py, PyAny>, track: &Track) -> PyResult<Found<'py>> {
         let (py, frame) = (image.py(), Frame::read(image)?);
         let (image, pace) = (frame.image(), Pace::of(self.0.pixels_read(track)?));
-        let Measurement { fit, coverage, gaps, is_cropped } =
+        let Measurement { fit, coverage, gaps, is_cropped, contrast } =
             call(py, pace, || find_feature(image, track, &self.0))?;
         let gaps = gaps.iter().map(|gap| (gap.position.into(), gap.length)).collect();
-        Ok((wrap(py, fit, Some((coverage, gaps)))?, is_cropped))
+        Ok((wrap(py, fit, Some((coverage, gaps)))?, is_cropped, contrast))
     }
 }
 
@@ -236,6 +236,7 @@ impl Locator {
         reference: &Bound<'_, PyAny>,
         features: Vec<Bound<'_, PyAny>>,
         region: Option<[f64; 4]>,
+        concentric: bool,
     ) -> PyResult<Self> {
         let read = |points| {
             let points = Array::<f64, Ix2>::read("features", points)?;
@@ -247,16 +248,19 @@ impl Locator {
             .map(|[left, top, right, bottom]| [Point::new(left, top), Point::new(right, bottom)]);
         let frame = Frame::read(reference)?;
         let image = frame.image();
-        call(reference.py(), Pace::Long, || locate::Locator::teach(image, &features, region))
-            .map(Self)
+        call(reference.py(), Pace::Long, || {
+            locate::Locator::teach(image, &features, region, concentric)
+        })
+        .map(Self)
     }
 
-    /// The shift and then the angle that take the reference to `image`, and the score.
-    fn locate(&self, image: &Bound<'_, PyAny>, min_score: f64) -> PyResult<(f64, f64, f64, f64)> {
+    /// The shift and then the angle that take the reference to `image`, with the score; and the lighting.
+    fn locate(&self, image: &Bound<'_, PyAny>, min_score: f64) -> PyResult<([f64; 4], f64)> {
         let (py, frame) = (image.py(), Frame::read(image)?);
         let image = frame.image();
         // Threads that measure a folder must not queue behind each other here.
-        let (motion, score) = call(py, Pace::Long, || self.0.locate(image, min_score))?;
-        Ok((motion.translation.x, motion.translation.y, motion.rotation.angle(), score))
+        let Candidate { pose, score, lighting } =
+            call(py, Pace::Long, || self.0.locate(image, min_score))?;
+        Ok(([pose.translation.x, pose.translation.y, pose.rotation.angle(), score], lighting))
     }
 }

@@ -164,6 +164,11 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
         change(&tangent, normal).abs() > 2.0 * change(normal, &tangent).abs()
     }
 
+    /// The slopes along the caliper that was read last.
+    pub fn slopes(&self) -> &[f64] {
+        &self.slopes
+    }
+
     /// The edge that `rule` picks. There is none outside the frame.
     pub fn read(&mut self, caliper: &Caliper, rule: &Rule) -> Result<Option<Edge>> {
         vectorized!(simd => self.scan(simd, caliper, rule))
@@ -173,6 +178,7 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
     fn scan<S: Simd>(&mut self, simd: S, caliper: &Caliper, rule: &Rule) -> Result<Option<Edge>> {
         let (axis, size, width) = (caliper.axis(), self.image.size(), self.gauge.width);
         let (point, normal) = (caliper.point, caliper.normal);
+        self.slopes.clear();
         let half = 0.5 * (width - 1) as f64;
         let first_line = (point[1 - axis] - half).round();
         if !(first_line >= 0.0 && first_line + width as f64 <= size[1 - axis] as f64) {
@@ -223,6 +229,7 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
                 chosen = Some(Edge { point, steepness: peak.steepness, contrast, blur });
             }
         });
+        self.slopes.truncate(count);
         Ok(chosen)
     }
 }

@@ -73,9 +73,8 @@ impl Image<'_> {
         [x, y]
     }
 
-    /// The step between grey levels; zero for floats.
-    pub(super) fn quantum(&self) -> f64 {
-        if matches!(self, Self::U8(_) | Self::U16(_)) { 1.0 } else { 0.0 }
+    pub(super) fn is_integer(&self) -> bool {
+        matches!(self, Self::U8(_) | Self::U16(_))
     }
 
     pub(super) fn contains(&self, point: &Point) -> bool {

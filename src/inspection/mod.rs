@@ -5,19 +5,24 @@
 
 mod caliper;
 mod crossings;
+mod edge_fit;
 mod feature;
-mod floor;
 mod image;
 pub mod locate;
+mod median;
 mod profile;
+mod scout;
+mod settings;
+mod steps;
 mod threshold;
 mod track;
 
 pub use caliper::Gauge;
 pub use crossings::{Crossing, find_crossings};
-pub use feature::{Gap, Measurement, Settings, find_feature};
+pub use feature::{Gap, Measurement, find_feature};
 pub use image::Image;
 pub use profile::{Polarity, Select};
+pub use settings::Settings;
 pub use track::Track;
 
 /// A position or direction in an image, in pixels.

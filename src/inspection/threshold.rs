@@ -4,12 +4,15 @@
 //! that remain where the real edge is missing. All three are measured where the calipers lie, so
 //! the rule holds at any brightness and in any unit.
 
-use super::caliper::{Caliper, Gauge, Rule};
+use super::caliper::{Caliper, Gauge, Reader, Rule};
 use super::image::Image;
+use super::median::median;
 use super::profile::{Polarity, Select};
 use crate::solve::loss::GAUSSIAN_MEDIAN;
 
-const NOISE_SAMPLES: usize = 192;
+const NOISE_SAMPLES: usize = 128;
+const TEXTURE_PROBES: usize = 8;
+const TEXTURE_REACH: f64 = 24.0;
 /// Deviations of the slope's noise.
 const SIGNIFICANCE: f64 = 5.5;
 const LEAST_GREY_LEVELS: f64 = 3.0;
@@ -41,14 +44,29 @@ pub fn above_noise(
     let noise = median(&mut roughness).unwrap_or(0.0) / (2.0 * GAUSSIAN_MEDIAN);
     let steepness =
         SIGNIFICANCE * noise * gauge.kernel(1.0).noise_gain() / (gauge.width as f64).sqrt();
+    // A float image may once have been integer, at an unknown step.
     let contrast =
-        (LEAST_GREY_LEVELS * image.quantum()).max(LEAST_SHARE_OF_BRIGHTNESS * brightness);
+        if image.is_integer() { LEAST_GREY_LEVELS } else { LEAST_SHARE_OF_BRIGHTNESS * brightness };
     // `max` drops a NaN, which the calipers then report with its place.
     Rule { polarity, select, steepness: steepness.max(0.0), contrast }
 }
 
-/// The upper median.
-pub fn median(values: &mut [f64]) -> Option<f64> {
-    let middle = values.len() / 2;
-    (middle < values.len()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+/// The deviation of the slope beyond each end of the search. Texture shows here, though it is
+/// too smooth to count as noise.
+pub fn texture(reader: &mut Reader, calipers: &[Caliper]) -> [f64; 2] {
+    let blind = Rule { steepness: f64::INFINITY, ..Rule::strongest(Polarity::Any) };
+    let mut deviations = [0.0; 2];
+    for (side, deviation) in deviations.iter_mut().enumerate() {
+        let mut slopes = Vec::new();
+        for caliper in calipers.iter().step_by(calipers.len().div_ceil(TEXTURE_PROBES)) {
+            let from = [caliper.from - TEXTURE_REACH, caliper.to][side];
+            let probe = Caliper { from, to: from + TEXTURE_REACH, ..*caliper };
+            // What lies outside the search is no reason to refuse an image.
+            if reader.read(&probe, &blind).is_ok() {
+                slopes.extend(reader.slopes().iter().step_by(2).map(|slope| slope.abs()));
+            }
+        }
+        *deviation = median(&mut slopes).unwrap_or(0.0) / GAUSSIAN_MEDIAN;
+    }
+    deviations
 }

@@ -3,8 +3,9 @@
 use std::f64::consts::{PI, TAU};
 
 use super::Point;
+use super::caliper::Caliper;
 use crate::error::{Error, Result, require_finite, require_positive};
-use crate::geometry::{Circle, Ellipse, Kind, Line, Shape};
+use crate::geometry::{Circle, Ellipse, Kind, Line, Points, Shape};
 
 /// No frame is this large, and a longer track would only take time.
 const MAX_EXTENT: f64 = 1e6;
@@ -144,6 +145,22 @@ impl Track {
         }
     }
 
+    /// A caliper at each station, reaching `search` to each side of this track.
+    pub(super) fn lay(&self, stations: &[Station], search: f64) -> Vec<Caliper> {
+        let offsets = self.shape().distances(&points_of(stations));
+        let caliper = |(station, offset): (&Station, f64)| {
+            // Beyond the centre of curvature lies the far side of the shape.
+            let from = (-search - offset).max(-0.9 / station.curvature);
+            Caliper {
+                point: station.point,
+                normal: station.normal,
+                from,
+                to: (search - offset).max(from),
+            }
+        };
+        stations.iter().zip(offsets).map(caliper).collect()
+    }
+
     /// The same stretch of a shape that was found nearby.
     pub(super) fn moved_onto(&self, shape: &Shape) -> Self {
         match (*self, *shape) {
@@ -169,6 +186,15 @@ impl Track {
             _ => *self,
         }
     }
+}
+
+/// Whether a shape passes within twice the `search` of all these stations.
+pub(super) fn stays_near(shape: &Shape, stations: &[Station], search: f64) -> bool {
+    shape.distances(&points_of(stations)).iter().all(|distance| distance.abs() <= 2.0 * search)
+}
+
+fn points_of(stations: &[Station]) -> Points {
+    Points::from_fn(2, stations.len(), |row| stations[row].point.push(0.0))
 }
 
 fn heading(angle: f64) -> Point {

@@ -1,5 +1,7 @@
 """Calipers on rendered edges: bias, noise, selection and refusal."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -80,6 +82,21 @@ def test_an_uneven_burr_does_not_move_the_diameter():
         assert sum(defect.length for defect in fit.defects()) == pytest.approx(226, rel=0.15)
 
 
+@pytest.mark.parametrize("start", np.arange(0.0, 6, 0.75))
+def test_a_long_burr_on_a_lobed_part_is_told_from_the_lobes(start):
+    def measure(height, **options):
+        def rim(angles):
+            return 0.8 * np.cos(2 * angles) + height * ((angles - start) % (2 * np.pi) < 1.9)
+
+        return find_circle(
+            scenes.photograph(scenes.washer(rim=rim), seed=0), (200, 160), 120, **options
+        )
+
+    burred, sound = measure(3), measure(0, arc=(start + 1.9, start), loss="l2")
+    assert burred.diameter == pytest.approx(sound.diameter, abs=0.25)
+    assert sum(defect.length for defect in burred.defects()) == pytest.approx(228, rel=0.15)
+
+
 @pytest.mark.parametrize("height", [-2.2, -1.5, 1.0, 1.5, 2.0, 2.4])
 @pytest.mark.parametrize("share", [0.25, 0.4])
 def test_a_gentle_lobe_counts_as_the_parts_own_form(height, share):
@@ -135,6 +152,34 @@ def test_depth_unit_and_layout_change_nothing():
     others = [WASHER / 255, WASHER.astype(np.float32), WASHER * 1e-9, WASHER.astype(np.int64), deep]
     for image in [*others, *hard_use.awkward_copies(deep).values(), WASHER.tolist()]:
         assert_allclose(find_circle(image, (200, 160), 120).points, expected, atol=1e-9)
+
+
+def texture(seed, smoothness, deviation):
+    rough = gaussian_filter(np.random.default_rng(seed).normal(size=(320, 400)), smoothness)
+    return deviation * rough / rough.std()
+
+
+def test_a_streak_of_a_brushed_surface_is_rarely_taken_for_an_edge():
+    taken = 0
+    for seed in range(40):
+        with contextlib.suppress(FitError):
+            taken += find_line(100 + texture(seed, (1, 60), 5), (50, 160), (350, 160)).coverage > 0
+    assert taken <= 2
+
+
+def test_texture_does_not_fill_a_gap():
+    chipped = scenes.shade(scenes.washer(rim=lambda angles: -25.0 * (angles < 0.3 * np.pi)))
+    for seed in range(10):
+        assert find_circle(chipped + texture(seed, 1.5, 20), (200, 160), 120).coverage < 0.9
+
+
+@pytest.mark.parametrize("second", [1.2, 3.0])
+def test_the_edge_between_two_burrs_is_sound(second):
+    def rim(angles):
+        return 3.0 * ((abs(angles - 0.3) < 0.25) | (abs(angles - second) < 0.25))
+
+    fit = find_circle(scenes.photograph(scenes.washer(rim=rim), seed=0), (200, 160), 120)
+    assert [round(defect.height) for defect in fit.defects()] == [3, 3]
 
 
 def edgeless_images():

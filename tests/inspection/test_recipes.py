@@ -37,7 +37,7 @@ def test_sizes_are_judged(washer):
 
 
 @settings(max_examples=60)
-@given(st.floats(0, 2 * np.pi), st.complex_numbers(max_magnitude=6), st.sampled_from([4, 8, 40]))
+@given(st.floats(0, 2 * np.pi), st.complex_numbers(max_magnitude=6), st.sampled_from([3, 8, 40]))
 def test_a_three_pixel_burr_fails_wherever_it_lies(washer, place, shift, length):
     def rim(angles):
         return 3.0 * (abs((angles - place + np.pi) % (2 * np.pi) - np.pi) * 120 < length / 2)
@@ -134,6 +134,7 @@ def test_form_and_orientation_checks(tmp_path):
         parallel = {measure = "parallelism", of = ["top", "base"]}
         square = {measure = "perpendicularity", of = ["side", "base"]}
         tilt = {measure = "angle", of = ["base", "top"], min = -0.5, max = 0.5}
+        lean = {measure = "angle", of = ["base", "top"], max = 0.5}
         round = {measure = "roundness", of = ["hole"]}
         filtered = {measure = "roundness", of = ["hole"], upr = 3}
         eccentric = {measure = "concentricity", of = ["hole", "slot"]}""",
@@ -149,6 +150,7 @@ def test_form_and_orientation_checks(tmp_path):
         "parallel": 1.475,
         "square": 1.95,
         "tilt": 179.714,
+        "lean": 179.714,
         "round": 1,
         "filtered": 0.5,
         "eccentric": 320,
@@ -221,3 +223,24 @@ def test_the_recipe_of_the_first_release_opens_whole(tmp_path):
     assert report.passed
     assert len(report.values) == text.count("measure =")
     assert report.values["bore"] == pytest.approx(0.05 * 68.2, abs=2e-3)
+
+
+def test_a_keyway_that_is_not_measured_still_gives_the_angle(tmp_path):
+    def hub(angle):
+        at = scenes.grid(500, 500, 250 + 250j) * np.exp(-1j * angle)
+        keyway = np.minimum(6 - abs(at.imag), 14 - abs(at.real - 56))
+        return scenes.photograph(np.maximum.reduce([abs(at) - 170, 60 - abs(at), keyway]), seed=9)
+
+    Image.fromarray(hub(0)).save(tmp_path / "hub.png")
+    bore = '{shape = "circle", center_px = [250, 250], radius_px = 60, arc_deg = [15, 345]}'
+    recipe = scenes.load(
+        tmp_path, f'version = 1\nlocate.reference = "hub.png"\nfeatures.bore = {bore}'
+    )
+    for angle in -2.5, 0.3, 1.0, 2.9:
+        assert recipe.run(hub(angle)).pose.angle == pytest.approx(angle, abs=0.01)
+
+
+def test_a_faint_mark_is_not_the_feature_that_was_taught(bracket):
+    mark = 16 - abs(scenes.grid(800, 600, 470 + 335j))
+    undrilled = scenes.shade(scenes.bracket()) - 0.9 * (scenes.shade(mark) - scenes.DARK)
+    assert list(bracket.run(undrilled).errors) == ["pin"]

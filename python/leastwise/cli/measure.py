@@ -49,7 +49,9 @@ def measure(
     """
     recipe = Recipe.load(recipe_file)
     paths = list(_expand(images))
-    protect_inputs([output, page], chain([recipe_file], map(Path, paths)))
+    protect_inputs(
+        [output, page], chain([recipe_file, recipe.reference or recipe_file], map(Path, paths))
+    )
     with executor_at(scheduler) as executor:
         reports = recipe.run_files(paths, executor=executor)
         tally = present(recipe, reports, paths, as_json=as_json, output=output, page=page)
@@ -114,6 +116,10 @@ def _expand(arguments: Iterable[str]) -> Iterator[str]:
         else:
             found = glob.glob(argument, recursive=True)  # noqa: PTH207
         images = [path for path in found if path.lower().endswith(SUFFIXES)]
+        if skipped := len(found) - len(images):
+            click.echo(
+                f"{argument}: passed over {skipped} folders or files that are not images", err=True
+            )
         yield from sorted(images, key=_counting_order) or [argument]
 
 

@@ -20,8 +20,13 @@ class Failure(click.ClickException):
 
 
 def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
-    """Refuse to write a result over a file that the command reads."""
-    existing = [path for path in outputs if path is not None and path.exists()]
+    """Refuse to write a result over a file that the command reads, or over another result."""
+    wanted = [path.resolve() for path in outputs if path is not None]
+    if len(set(wanted)) < len(wanted):
+        raise Failure("two outputs have the same file name")
+    if any(path.suffix.lower() in (".xlsx", ".xls") for path in wanted):
+        raise Failure("results are written as CSV, not as a workbook: name the file .csv")
+    existing = [path for path in wanted if path.exists()]
     for source in inputs if existing else ():
         if source.exists() and any(map(source.samefile, existing)):
             raise Failure(f"{source} is an input, and would be overwritten")

@@ -38,7 +38,7 @@ class _Batch:
 
     def add(self, report: Report) -> None:
         self.tally[report.status] += 1
-        self.failures.update(report.failed)
+        self.failures.update(report.out_of_tolerance)
         for name, value in report.values.items():
             value = nearest_to_limits(self.recipe.checks[name], value)
             self.values.setdefault(name, array("d")).append(value)

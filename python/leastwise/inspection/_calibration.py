@@ -9,6 +9,7 @@ from leastwise._types import FloatArray
 _MAX_OFFSET_GAIN = 4.0
 # Saturation and gamma shift an edge by about a pixel. Far more means that a known value is wrong.
 _MAX_OFFSET_PX = 5.0
+_MAX_MISFIT_PX = 3.0
 
 
 def solve(
@@ -20,9 +21,11 @@ def solve(
     """
     unexplained = rates - lengths * (lengths @ rates) / (lengths @ lengths)
     if np.linalg.norm(unexplained) * _MAX_OFFSET_GAIN < 1:
-        return float(known @ lengths / (lengths @ lengths)), offset
-    size, shift = np.linalg.lstsq(np.column_stack([lengths, rates]), known, rcond=None)[0]
-    if size <= 0 or abs(offset + shift / size) > _MAX_OFFSET_PX:
+        size, shift = known @ lengths / (lengths @ lengths), 0.0
+    else:
+        size, shift = np.linalg.lstsq(np.column_stack([lengths, rates]), known, rcond=None)[0]
+    misfit = np.abs(known - size * lengths - shift * rates).max()
+    if size <= 0 or abs(shift) > _MAX_OFFSET_PX * size or misfit > _MAX_MISFIT_PX * size:
         raise FitError(
             f"the known values {known.tolist()} disagree with the image, "
             f"where they measure {lengths.round(2).tolist()} px"

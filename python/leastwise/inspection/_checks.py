@@ -8,12 +8,15 @@ import msgspec
 import numpy as np
 
 from leastwise import geometry
+from leastwise._types import FloatArray
 from leastwise.inspection._schema import Check, Feature
 
 _LINE = ("line",)
 _CIRCLE = ("circle",)
 _CLOSED = ("circle", "ellipse")
 _ANY = _LINE + _CLOSED
+# An angle held only below this many degrees is a tilt, which may go either way.
+_NEARLY_PARALLEL = 45
 
 
 class _Measure(NamedTuple):
@@ -21,6 +24,10 @@ class _Measure(NamedTuple):
     """What each of its features may be."""
     value: Callable[..., Any]
     """In px, or in degrees."""
+
+
+def _width(edge: geometry.Fit, across: FloatArray) -> float:
+    return float(np.ptp(np.einsum("ij,j", edge.points, across)))
 
 
 _MEASURES = {
@@ -31,10 +38,8 @@ _MEASURES = {
     "concentricity": _Measure((_CLOSED, _CLOSED), lambda a, b: 2 * geometry.distance_between(a, b)),
     "straightness": _Measure((_LINE,), lambda line: geometry.straightness(line.points).value),
     "roundness": _Measure((_CIRCLE,), lambda c, **upr: geometry.roundness(c.points, **upr).value),
-    "parallelism": _Measure((_LINE, _LINE), lambda edge, datum: np.ptp(edge.points @ datum.normal)),
-    "perpendicularity": _Measure(
-        (_LINE, _LINE), lambda edge, datum: np.ptp(edge.points @ datum.direction)
-    ),
+    "parallelism": _Measure((_LINE, _LINE), lambda edge, datum: _width(edge, datum.normal)),
+    "perpendicularity": _Measure((_LINE, _LINE), lambda edge, datum: _width(edge, datum.direction)),
     "defect_height": _Measure((_ANY,), lambda *fits: max(abs(fit.residuals).max() for fit in fits)),
 }
 
@@ -66,7 +71,11 @@ def value_of(check: Check, fits: Mapping[str, geometry.Fit], pixel_size: float) 
 
 def nearest_to_limits(check: Check, value: float) -> float:
     """Return the value to compare with the limits: 179.9 degrees is -0.1 if those are around 0."""
-    if check.measure != "angle" or check.min is None or check.max is None:
+    if check.measure != "angle" or check.max is None:
+        return value
+    if not check.min and check.max < _NEARLY_PARALLEL:
+        return min(value, 180 - value)
+    if check.min is None:
         return value
     return value - 180 * float(np.round((value - (check.min + check.max) / 2) / 180))
 

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import nan
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -20,12 +20,32 @@ from leastwise._types import FilePath
 from leastwise.geometry import Fit
 from leastwise.inspection import _calibration, _checks
 from leastwise.inspection._report import Pose, Report
-from leastwise.inspection._schema import VERSION, Check, Document, Feature, Locate
+from leastwise.inspection._schema import VERSION, Check, Circle, Document, Feature, Locate
 from leastwise.io.documents import check_section, read_document, write_document
 from leastwise.io.images import read_image
 
 # A feature with gaps and less of its edge than this is not a damaged feature but a missing one.
 _LEAST_COVERAGE = 0.5
+# So is one whose contrast is less than this share of the reference's, at the same lighting.
+_LEAST_CONTRAST = 0.3
+# Circles whose centres are this close, in px, are the same at any angle.
+_CONCENTRIC = 5.0
+
+
+class _Master(NamedTuple):
+    """What was learnt from the reference image."""
+
+    settings: Locate
+    locator: Locator
+    contrasts: Mapping[str, float]
+
+
+@dataclass
+class _Findings:
+    fits: dict[str, Fit] = field(default_factory=dict)
+    contrasts: dict[str, float] = field(default_factory=dict)
+    broken: list[str] = field(default_factory=list)
+    errors: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,8 +91,12 @@ class Recipe:
     unit: str
     pixel_size: float
     edge_offset_px: float
-    _locate: Locate | None = None
-    _locator: Locator | None = None
+    _master: _Master | None = None
+
+    @property
+    def reference(self) -> Path | None:
+        """The reference image of ``[locate]``, if there is one."""
+        return Path(self._master.settings.reference) if self._master else None
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
@@ -116,7 +140,7 @@ class Recipe:
         path : path-like
             Comments in the original file are not carried over.
         """
-        locate = self._locate
+        locate = self._master.settings if self._master else None
         if locate is not None:
             reference = Path(os.path.relpath(locate.reference, Path(path).resolve().parent))
             locate = msgspec.structs.replace(locate, reference=reference.as_posix())
@@ -143,14 +167,19 @@ class Recipe:
         -------
         Report
         """
-        pose = None
-        if self._locator is not None and self._locate is not None:
+        pose, least_contrasts = None, {}
+        if master := self._master:
             try:
-                pose = Pose(*self._locator.locate(image, self._locate.min_score))
+                motion, lighting = master.locator.locate(image, master.settings.min_score)
             except FitError as error:
                 return self._unmeasured("locate", error)
+            pose = Pose(*motion)
+            least_contrasts = {
+                name: _LEAST_CONTRAST * lighting * c for name, c in master.contrasts.items()
+            }
 
-        fits, broken, errors = self._find_features(image, pose or Pose())
+        found = self._find_features(image, pose or Pose(), least_contrasts)
+        fits, errors = found.fits, found.errors
         values, failed = dict.fromkeys(self.checks, nan), []
         for name, check in self.checks.items():
             if all(feature in fits for feature in check.of):
@@ -161,10 +190,12 @@ class Recipe:
                     continue
                 if not _checks.is_within(check, values[name]):
                     failed.append(name)
-        suspects = dict.fromkeys(broken)
+        suspects = dict.fromkeys(found.broken)
         for name in failed:
             suspects |= dict.fromkeys(_checks.suspects(self.checks[name], fits, self.pixel_size))
-        return Report(values, (*failed, *broken), tuple(suspects), fits, errors, pose)
+        return Report(
+            values, tuple(failed), tuple(found.broken), tuple(suspects), fits, errors, pose
+        )
 
     def run_files(
         self, paths: Iterable[FilePath], *, executor: Executor | None = None
@@ -241,46 +272,55 @@ class Recipe:
 
     @cached_property
     def _searches(self) -> dict[str, Search]:
-        # A narrow burr on the border of two calipers would fill neither, so there they overlap.
         watched = {
             name for c in self.checks.values() if c.measure == "defect_height" for name in c.of
         }
         return {
-            name: feature.search(3.0 if name in watched else 1.0, self.edge_offset_px)
+            name: feature.search(self.edge_offset_px, for_defects=name in watched)
             for name, feature in self.features.items()
         }
 
     def _taught(self, locate: Locate, folder: Path) -> Self:
         path = (folder / locate.reference).resolve()
         reference = read_image(path)
-        fits, _, errors = self._find_features(reference, Pose())
-        if errors:
-            raise ValueError(f"the features do not match the reference image {path}: {errors}")
-        locator = Locator.teach(reference, [fit.points for fit in fits.values()], locate.region_px)
-        return replace(
-            self, _locate=msgspec.structs.replace(locate, reference=str(path)), _locator=locator
+        found = self._find_features(reference, Pose(), {})
+        if found.errors:
+            raise ValueError(
+                f"the features do not match the reference image {path}: {found.errors}"
+            )
+        centers = [
+            f.center_px for f in self.features.values() if isinstance(f, Circle) and not f.arc_deg
+        ]
+        concentric = (
+            len(centers) == len(self.features) and np.ptp(centers, axis=0).max() < _CONCENTRIC
         )
+        edges = [fit.points for fit in found.fits.values()]
+        locator = Locator.teach(reference, edges, locate.region_px, bool(concentric))
+        settings = msgspec.structs.replace(locate, reference=str(path))
+        return replace(self, _master=_Master(settings, locator, found.contrasts))
 
     def _find_features(
-        self, image: ArrayLike, pose: Pose
-    ) -> tuple[dict[str, Fit], list[str], dict[str, str]]:
-        """Return the fits, the features with too long a gap, and why the others were not found."""
-        fits, broken, errors = {}, [], {}
+        self, image: ArrayLike, pose: Pose, least_contrasts: Mapping[str, float]
+    ) -> _Findings:
+        found = _Findings()
         for name, feature in self.features.items():
             try:
-                fit, is_cropped = feature.find(self._searches[name], image, pose)
+                fit, is_cropped, contrast = feature.find(self._searches[name], image, pose)
             except FitError as error:
-                errors[name] = str(error)
+                found.errors[name] = str(error)
                 continue
             has_gap = any(gap.length > feature.max_gap_px for gap in fit.gaps)
             if is_cropped:
-                errors[name] = "the feature leaves the frame"
+                found.errors[name] = "the feature leaves the frame"
             elif has_gap and fit.coverage < _LEAST_COVERAGE:
-                errors[name] = f"only {fit.coverage:.0%} of the edge was found"
+                found.errors[name] = f"only {fit.coverage:.0%} of the edge was found"
+            elif feature.min_contrast is None and contrast < least_contrasts.get(name, 0):
+                found.errors[name] = "the edge is far fainter than in the reference image"
             else:
-                fits[name] = fit
-                broken += [name] * has_gap
-        return fits, broken, errors
+                found.fits[name], found.contrasts[name] = fit, contrast
+                if has_gap:
+                    found.broken.append(name)
+        return found
 
     def _run_file(self, file: tuple[str, Path]) -> Report:
         name, path = file
@@ -291,4 +331,4 @@ class Recipe:
         return replace(report, path=name)
 
     def _unmeasured(self, stage: str, error: Exception) -> Report:
-        return Report(dict.fromkeys(self.checks, nan), (), (), {}, {stage: str(error)})
+        return Report(dict.fromkeys(self.checks, nan), (), (), (), {}, {stage: str(error)})

@@ -48,8 +48,10 @@ class Report:
     ----------
     values : mapping of str to float
         By check, in the recipe's unit, and in degrees for an angle. NaN if unmeasured.
-    failed : tuple of str
-        The checks that are out of tolerance, and the features that have too long a gap.
+    out_of_tolerance : tuple of str
+        The checks that are outside their limits.
+    broken : tuple of str
+        The features that have too long a gap.
     suspects : tuple of str
         The features on which those failures were measured.
     features : mapping of str to Fit
@@ -63,12 +65,18 @@ class Report:
     """
 
     values: Mapping[str, float]
-    failed: tuple[str, ...]
+    out_of_tolerance: tuple[str, ...]
+    broken: tuple[str, ...]
     suspects: tuple[str, ...]
     features: Mapping[str, Fit]
     errors: Mapping[str, str]
     pose: Pose | None = None
     path: str | None = None
+
+    @property
+    def failed(self) -> tuple[str, ...]:
+        """The names of the checks and then of the features that fail the part."""
+        return self.out_of_tolerance + self.broken
 
     @property
     def status(self) -> Literal["pass", "fail", "error"]:
@@ -84,7 +92,7 @@ class Report:
     def causes(self) -> list[str]:
         """Each error and failure in words, for people."""
         errors = [f"{name}: {text}" for name, text in self.errors.items()]
-        return errors + [name if name in self.values else f"gap in {name}" for name in self.failed]
+        return [*errors, *self.out_of_tolerance, *(f"gap in {name}" for name in self.broken)]
 
     def __repr__(self) -> str:
         causes = ", ".join([*self.errors, *self.failed])

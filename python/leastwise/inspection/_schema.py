@@ -32,13 +32,15 @@ Measure: TypeAlias = Literal[
     "perpendicularity",
     "defect_height",
 ]
+Found: TypeAlias = tuple[Fit, bool, float]
+"""The fit, whether the frame cuts it off, and the contrast of its edge."""
 
 
 class _Feature(Section, tag_field="shape", kw_only=True, frozen=True):
     search_px: Size = 10.0
     max_gap_px: Allowance = 0.0
     calipers: Annotated[int, msgspec.Meta(ge=2, le=2**21)] | None = None
-    width_px: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 5
+    width_px: Annotated[int, msgspec.Meta(ge=1, le=1024)] | None = None
     smoothing_px: Annotated[float, msgspec.Meta(ge=0, le=100)] = 1.0
     select: Select = "strongest"
     polarity: Polarity = "any"
@@ -50,8 +52,16 @@ class _Feature(Section, tag_field="shape", kw_only=True, frozen=True):
     def shape(self) -> str:
         return str(self.__struct_config__.tag)
 
-    def search(self, overlap: float, edge_offset: float) -> Search:
-        reading = self.width_px, self.smoothing_px, self.select, self.min_contrast, self.polarity
+    def search(self, edge_offset: float, *, for_defects: bool) -> Search:
+        # A burr must fill most of some caliper to be seen, so there they are narrow and overlap.
+        width, overlap = (3, 3.0) if for_defects else (5, 1.0)
+        reading = (
+            self.width_px or width,
+            self.smoothing_px,
+            self.select,
+            self.min_contrast,
+            self.polarity,
+        )
         fitting = self.loss, None, self.min_scale_px
         return Search(self.search_px, self.calipers, *reading, *fitting, overlap, edge_offset)
 
@@ -64,7 +74,7 @@ class Line(_Feature, tag="line", frozen=True):
         if self.start_px == self.end_px:
             raise ValueError("start_px and end_px must differ")
 
-    def find(self, search: Search, image: ArrayLike, pose: Pose) -> tuple[Fit, bool]:
+    def find(self, search: Search, image: ArrayLike, pose: Pose) -> Found:
         return search.line(image, pose.apply(self.start_px), pose.apply(self.end_px))
 
 
@@ -77,7 +87,7 @@ class Circle(_Feature, tag="circle", frozen=True):
         if self.arc_deg and not 0 < abs(self.arc_deg[1] - self.arc_deg[0]) <= 360:
             raise ValueError("arc_deg must span more than 0 and at most 360 degrees")
 
-    def find(self, search: Search, image: ArrayLike, pose: Pose) -> tuple[Fit, bool]:
+    def find(self, search: Search, image: ArrayLike, pose: Pose) -> Found:
         arc = self.arc_deg and tuple(radians(end) + pose.angle for end in self.arc_deg)
         return search.circle(image, pose.apply(self.center_px), self.radius_px, arc)
 
@@ -87,7 +97,7 @@ class Ellipse(_Feature, tag="ellipse", frozen=True):
     semi_axes_px: tuple[Size, Size]
     angle_deg: Coordinate = 0.0
 
-    def find(self, search: Search, image: ArrayLike, pose: Pose) -> tuple[Fit, bool]:
+    def find(self, search: Search, image: ArrayLike, pose: Pose) -> Found:
         angle = radians(self.angle_deg) + pose.angle
         return search.ellipse(image, pose.apply(self.center_px), self.semi_axes_px, angle)
 

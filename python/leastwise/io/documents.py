@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import msgspec.inspect
 
 from leastwise._types import FilePath
 from leastwise.io.text import read_text
@@ -42,4 +43,17 @@ def check_section(content: object, schema: type[Schema], *, where: str) -> Schem
     try:
         return msgspec.convert(content, schema)
     except msgspec.ValidationError as error:
-        raise ValueError(f"{where}: {str(error).replace('`$.', '`')}") from None
+        problem = str(error).replace("`$.", "`")
+        raise ValueError(f"{where}: {problem}{_choices(schema, problem)}") from None
+
+
+def _choices(schema: type[Section], problem: str) -> str:
+    """List what a misspelt option may be, which msgspec's message leaves out."""
+    described = msgspec.inspect.type_info(schema)
+    for table in getattr(described, "types", [described]):
+        for field in getattr(table, "fields", ()):
+            if problem.endswith(f"`{field.name}`") and isinstance(
+                field.type, msgspec.inspect.LiteralType
+            ):
+                return f"; choose from {', '.join(map(repr, field.type.values))}"
+    return ""

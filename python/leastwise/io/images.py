@@ -11,11 +11,12 @@ from leastwise._types import FilePath
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
-SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg")
+SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".jfif")
 
 _FORMATS = ("PNG", "TIFF", "BMP", "JPEG")
 _GREY_MODES = ("L", "I;16", "I;16L", "I;16B", "I", "F")
-_BITS_PER_SAMPLE = 258  # The TIFF tag.
+_BITS_PER_SAMPLE, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 262, 339  # TIFF tags.
+_UNSIGNED, _SIGNED = (1,), (2,)
 
 
 def read_image(path: FilePath) -> NDArray[Any]:
@@ -50,14 +51,20 @@ def read_image(path: FilePath) -> NDArray[Any]:
     """
     from PIL import Image, ImageOps, UnidentifiedImageError
 
+    if Path(path).is_dir():
+        raise ValueError(f"{path} is a folder, not an image")
     with Path(path).open("rb") as file:
         try:
             image = Image.open(file, formats=_FORMATS)
             _require_one_whole_frame(image)
+            tags = dict(getattr(image, "tag_v2", {}))
             ImageOps.exif_transpose(image, in_place=True)
-            return np.asarray(image if image.mode in _GREY_MODES else image.convert("L"))
+            pixels = np.asarray(image if image.mode in _GREY_MODES else image.convert("L"))
+            return _as_tagged(pixels, tags)
         except UnidentifiedImageError:
-            raise ValueError(f"{path} is not a PNG, TIFF, BMP or JPEG image") from None
+            raise ValueError(
+                f"{path} is not a PNG, TIFF, BMP or JPEG image of a known depth"
+            ) from None
         except Exception as error:  # On a damaged file, Pillow's decoders raise almost any type.
             raise ValueError(f"{path} cannot be read: {error}") from error
 
@@ -73,3 +80,14 @@ def _require_one_whole_frame(image: "ImageFile") -> None:
         if image.size == size:  # A smaller page is only a thumbnail.
             raise ValueError("it has several pages: save each as a file")
         image.seek(0)
+
+
+def _as_tagged(pixels: NDArray[Any], tags: dict[int, Any]) -> NDArray[Any]:
+    """Apply the TIFF tags that Pillow passes over."""
+    signedness = tags.get(_SAMPLE_FORMAT, _UNSIGNED)
+    if tags and pixels.dtype == np.int32 and signedness == _UNSIGNED:
+        return pixels.view(np.uint32)
+    if pixels.dtype == np.uint8 and signedness == _SIGNED:
+        return pixels.view(np.int8)
+    is_inverted = tags.get(_PHOTOMETRIC) == 0 and pixels.dtype.itemsize == 2
+    return ~pixels if is_inverted else pixels

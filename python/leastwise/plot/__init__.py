@@ -1,7 +1,21 @@
 """One function per picture. Each takes a result and an optional ``ax``, and returns the axes."""
 
-from leastwise.plot._bearing import *  # noqa: F403
-from leastwise.plot._geometry import fit, residuals  # noqa: F401
-from leastwise.plot._inspection import overlay, roundness  # noqa: F401
-from leastwise.plot._learn import *  # noqa: F403
-from leastwise.plot._unmixing import *  # noqa: F403
+from leastwise.plot._bearing import orbit, pressure_map, stability_curve, tolerance_study
+from leastwise.plot._geometry import fit, residuals
+from leastwise.plot._inspection import overlay, roundness
+from leastwise.plot._learn import basis_images, thresholds
+from leastwise.plot._unmixing import unmixed_sample
+
+__all__ = [
+    "basis_images",
+    "fit",
+    "orbit",
+    "overlay",
+    "pressure_map",
+    "residuals",
+    "roundness",
+    "stability_curve",
+    "thresholds",
+    "tolerance_study",
+    "unmixed_sample",
+]

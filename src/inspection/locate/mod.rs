@@ -45,16 +45,19 @@ pub struct Locator {
     pub levels: Vec<Vec<Mark>>,
 }
 
-/// Where the part's centre lies and how it is turned, with the share of its marks found there.
-#[derive(Clone, Copy)]
-struct Candidate {
-    pose: Isometry2<f64>,
-    score: f64,
+/// Where the part's centre lies and how it is turned.
+#[derive(Clone, Copy, Default)]
+pub struct Candidate {
+    pub pose: Isometry2<f64>,
+    /// The share of the marks that was found there.
+    pub score: f64,
+    /// The contrast of their edges, as a multiple of that in the reference.
+    pub lighting: f64,
 }
 
 impl Locator {
-    /// The motion from the reference image to this one, and its score from 0 to 1.
-    pub fn locate(&self, image: Image, min_score: f64) -> Result<(Isometry2<f64>, f64)> {
+    /// The best match, whose pose is the motion from the reference image to this one.
+    pub fn locate(&self, image: Image, min_score: f64) -> Result<Candidate> {
         let coarsest = self.levels.len() - 1;
         let pyramid = Pyramid::new(image, coarsest)?;
         let most = if self.is_round { MAX_ROUND_POSES } else { MAX_POSES };
@@ -64,12 +67,12 @@ impl Locator {
             self.is_round,
             MAX_POSES,
         )?;
-        let (gauge, mut presence) = (refine::gauge()?, 0.0);
+        let (gauge, mut presence) = (refine::gauge()?, Candidate::default());
         for (level, marks) in self.levels.iter().enumerate().rev() {
             candidates = survivors(pyramid.level(level), &gauge, marks, candidates)?;
             if level == coarsest.saturating_sub(PRESENCE_DEPTH) {
-                presence = candidates.first().map_or(0.0, |best| best.score);
-                if presence < min_score {
+                presence = candidates.first().copied().unwrap_or_default();
+                if presence.score < min_score {
                     break;
                 }
                 candidates.truncate(most);
@@ -81,11 +84,12 @@ impl Locator {
             }
         }
         match candidates.first() {
-            Some(best) if presence >= min_score => {
-                Ok((best.pose * Translation2::from(-self.center), presence))
+            Some(best) if presence.score >= min_score => {
+                Ok(Candidate { pose: best.pose * Translation2::from(-self.center), ..presence })
             }
             _ => Err(Error::undetermined(format!(
-                "the part is absent: the best match scores {presence:.2}, below {min_score}"
+                "the part is absent: the best match scores {:.2}, below {min_score}",
+                presence.score
             ))),
         }
     }

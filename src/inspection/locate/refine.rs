@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::inspection::Point;
 use crate::inspection::caliper::{Caliper, Edge, Gauge, Reader, Rule};
 use crate::inspection::image::Image;
+use crate::inspection::median::quantile;
 use crate::inspection::profile::Polarity;
-use crate::inspection::threshold::median;
 
 /// In pixels of the level, as are the next two.
 const REACH: f64 = 3.0;
@@ -16,7 +16,7 @@ const REACH: f64 = 3.0;
 const TOLERANCE: f64 = 2.0;
 /// Edges are read again after a step larger than this.
 const SETTLED: f64 = 0.4;
-const MAX_ROUNDS: usize = 3;
+const MAX_READINGS: usize = 3;
 /// An edge must be this steep, as a share of what the lighting leads one to expect.
 const LEAST_STEEPNESS: f64 = 0.3;
 /// Holds still whatever the edges leave free, such as the angle of a disc.
@@ -42,6 +42,7 @@ pub struct Refiner<'image, 'a> {
     marks: &'a [Mark],
     radius: f64,
     matches: Vec<Match>,
+    lighting: f64,
 }
 
 struct Match {
@@ -59,12 +60,13 @@ impl<'image, 'a> Refiner<'image, 'a> {
             marks,
             radius: radius(marks),
             matches: Vec::new(),
+            lighting: 0.0,
         }
     }
 
     pub fn refine(&mut self, mut pose: Isometry2<f64>) -> Result<Candidate> {
         let mut score = 0.0;
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..MAX_READINGS {
             self.read(&pose)?;
             let step = self.step();
             pose.translation.vector += step.xy();
@@ -78,7 +80,7 @@ impl<'image, 'a> Refiner<'image, 'a> {
                 break;
             }
         }
-        Ok(Candidate { pose, score })
+        Ok(Candidate { pose, score, lighting: self.lighting })
     }
 
     fn read(&mut self, pose: &Isometry2<f64>) -> Result<()> {
@@ -98,10 +100,8 @@ impl<'image, 'a> Refiner<'image, 'a> {
         }
         // The upper part of the gains: where half of the part is absent, the median is noise.
         let mut gains: Vec<f64> = self.matches.iter().map(|found| found.gain).collect();
-        let middle = gains.len() / 2;
-        median(&mut gains);
-        let lighting = median(&mut gains[middle..]).unwrap_or(0.0);
-        self.matches.retain(|found| found.gain >= LEAST_STEEPNESS * lighting);
+        self.lighting = quantile(&mut gains, 0.75).unwrap_or(0.0);
+        self.matches.retain(|found| found.gain >= LEAST_STEEPNESS * self.lighting);
         Ok(())
     }
 

@@ -72,8 +72,11 @@ pub fn best_poses(
     held.sort_by_key(|&(sum, _)| std::cmp::Reverse(sum));
     let least = held.first().map_or(0.0, |&(best, _)| SHARE_OF_BEST * f64::from(best));
     let contenders = held.into_iter().take_while(|&(sum, _)| f64::from(sum) >= least);
-    let candidates =
-        contenders.map(|(sum, pose)| Candidate { pose, score: f64::from(sum) / perfect });
+    let candidates = contenders.map(|(sum, pose)| Candidate {
+        pose,
+        score: f64::from(sum) / perfect,
+        lighting: 0.0,
+    });
     Ok(distinct(candidates, radius, 1.6 * TURN_STEP, most))
 }
 

@@ -1,7 +1,8 @@
 //! Choosing the marks of a part in its reference image.
 //!
 //! Half of them lie on the features that are measured, shared equally so that a small hole counts.
-//! The others lie on any strong edge: an outline or a keyway may be all that tells two poses apart.
+//! The others lie on any strong edge, and first on those that a turn would move: on a round part,
+//! one keyway may be all that tells two poses apart.
 
 use nalgebra::Isometry2;
 use rand::SeedableRng;
@@ -15,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::inspection::Point;
 use crate::inspection::caliper::Reader;
 use crate::inspection::image::Image;
-use crate::inspection::threshold::median;
+use crate::inspection::median::median;
 
 /// On the coarsest level the part's radius is from this many pixels to twice as many.
 const COARSEST_RADIUS: f64 = 13.0;
@@ -25,22 +26,32 @@ const LEAST_MARKS: usize = 8;
 const STRONG: f64 = 0.4;
 /// A part is round if it scores this well when turned by an arbitrary angle.
 const ROUND: f64 = 0.97;
+/// An edge shows a turn if it is this oblique to the circle about the pivot, as a sine.
+const OBLIQUE: f64 = 0.5;
+
+/// Where marks may lie, in the pixels of the full image.
+struct Sources<'a> {
+    features: &'a [Vec<Point>],
+    region: Option<[Point; 2]>,
+    /// The centre about which turns must show, if the angle matters.
+    pivot: Option<Point>,
+}
 
 impl Locator {
     /// Learns the part whose `features` have these edge points.
     ///
-    /// Other edges count if they lie in the `region`, given by two opposite corners.
+    /// Other edges count if they lie in the `region`, given by two opposite corners. The angle is
+    /// left free only if the part is round and the features are `concentric` circles.
     pub fn teach(
         reference: Image,
         features: &[Vec<Point>],
         region: Option<[Point; 2]>,
+        concentric: bool,
     ) -> Result<Self> {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-        let mut marks_on =
-            |image, level, count| choose_marks(image, level, count, features, region, &mut random);
-
-        Pyramid::new(reference, 0)?;
-        let full = marks_on(reference.reborrow(), 0, 2 * MARKS)?;
+        let whole = Pyramid::new(reference.reborrow(), 0)?;
+        let mut sources = Sources { features, region, pivot: None };
+        let full = choose_marks(whole.level(0), 0, 2 * MARKS, &sources, &mut random)?;
         let corner = |pick: fn(&Point, &Point) -> Point| {
             full.iter().map(|mark| mark.point).reduce(|a, b| pick(&a, &b))
         };
@@ -54,13 +65,19 @@ impl Locator {
         let thinnest = reference.size().into_iter().min().unwrap_or(0);
         let pyramid = Pyramid::new(reference, depth.min((thinnest / 8).max(1).ilog2() as usize))?;
 
-        let mut levels = vec![full];
-        for level in 1..=pyramid.depth() {
-            let count = if level == pyramid.depth() { sweep::MAX_MARKS } else { MARKS };
-            match marks_on(pyramid.level(level), level, count) {
+        sources.pivot = (!concentric).then_some(center);
+        let mut levels = Vec::new();
+        for level in 0..=pyramid.depth() {
+            let count = match level {
+                0 => 2 * MARKS,
+                _ if level == pyramid.depth() => sweep::MAX_MARKS,
+                _ => MARKS,
+            };
+            match choose_marks(pyramid.level(level), level, count, &sources, &mut random) {
                 Ok(marks) => levels.push(marks),
                 // A thin part fades away before it is small: the last level that shows it must do.
-                Err(_) => break,
+                Err(_) if level > 0 => break,
+                Err(error) => return Err(error),
             }
         }
         for (level, marks) in levels.iter_mut().enumerate() {
@@ -69,7 +86,7 @@ impl Locator {
 
         let (level, gauge) = (levels.len().saturating_sub(4), gauge()?);
         let mut refiner = Refiner::new(pyramid.level(level), &gauge, &levels[level]);
-        let mut is_round = true;
+        let mut is_round = concentric;
         for angle in [1.0, 2.3] {
             is_round &=
                 refiner.refine(Isometry2::new(on_level(&center, level), angle))?.score > ROUND;
@@ -83,8 +100,7 @@ fn choose_marks(
     image: Image,
     level: usize,
     count: usize,
-    features: &[Vec<Point>],
-    region: Option<[Point; 2]>,
+    &Sources { features, region, pivot }: &Sources,
     random: &mut Xoshiro256PlusPlus,
 ) -> Result<Vec<Mark>> {
     let [x, y] = image.gradients();
@@ -108,10 +124,19 @@ fn choose_marks(
 
     let gauge = gauge()?;
     let (mut reader, mut marks) = (Reader::new(image, &gauge), Vec::with_capacity(count));
-    let feature_count = features.len();
-    for (index, mut places) in features.into_iter().chain([others]).enumerate() {
-        let quota =
-            if index < feature_count { count / 2 * (index + 1) / feature_count } else { count };
+    let shows_turn = |at: &&Point| {
+        pivot.is_some_and(|pivot| {
+            (*at - on_level(&pivot, level)).normalize().perp(&gradient(at).normalize()).abs()
+                > OBLIQUE
+        })
+    };
+    let oblique = others.iter().filter(shows_turn).copied().collect();
+    // Each group of places fills the marks up to its quota.
+    let quotas =
+        (1..=features.len()).map(|index| count / 2 * index / features.len()).collect::<Vec<_>>();
+    for (mut places, quota) in
+        features.into_iter().zip(quotas).chain([(oblique, count * 5 / 8), (others, count)])
+    {
         let tries = places.len().min(8 * count);
         for at in places.partial_shuffle(random, tries).0.iter() {
             if marks.len() >= quota {

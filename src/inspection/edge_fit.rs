@@ -1,9 +1,10 @@
-//! How far a real edge may depart from its ideal shape and still count as that shape.
+//! The fit to an edge's points, which keeps the part's own form and sheds its burrs.
 //!
 //! Calipers are far more precise than parts are made. Left to estimate the noise, a robust fit would
 //! discard a part's own lobes as outliers and measure the wrong diameter. So the noise level gets a
 //! floor, in pixels.
 
+use super::steps::Stretches;
 use crate::error::Result;
 use crate::geometry::{Fit, Kind, Points, fit};
 use crate::solve::irls::Options;
@@ -16,8 +17,38 @@ const RAISED_FLOOR: f64 = 0.6;
 const SLOPE_SHARE: f64 = 0.04;
 const SLOPE_POINTS: f64 = 8.0;
 
-/// Fits edge points under the caller's `min_scale`, or else under a floor that suits them.
+/// Fits points that lie in order along an edge, `span` of them to a caliper's width and blur.
+///
+/// The caller's `min_scale` replaces the floor.
 pub fn fit_edge(
+    kind: Kind,
+    points: Points,
+    options: Options,
+    min_scale: Option<f64>,
+    (span, is_closed): (usize, bool),
+) -> Result<Fit> {
+    let whole = fit_floored(kind, points, options, min_scale)?;
+    if options.loss != Loss::Tukey
+        || options.scale.is_some()
+        || min_scale.is_some_and(|floor| floor > RAISED_FLOOR)
+    {
+        return Ok(whole);
+    }
+    let residuals = whole.residuals();
+    let stretches = Stretches::new(&residuals, span, is_closed);
+    let Some(mut surface) = stretches.main_surface() else { return Ok(whole) };
+    // What is left is continuous, so more of its departures can safely count as form.
+    let options = Options { min_scale: min_scale.unwrap_or(RAISED_FLOOR), ..options };
+    let screened = fit(kind, whole.points.clone(), Some(&surface), options).and_then(|main| {
+        stretches.complete(&mut surface, &main.residuals());
+        fit(kind, main.points, Some(&surface), options)
+    });
+    // Half of an edge may determine no shape, where the whole did.
+    Ok(screened.map_or(whole, |fit| Fit { is_screened: true, ..fit }))
+}
+
+/// Fits under the caller's `min_scale`, or else under a floor that suits the points.
+pub fn fit_floored(
     kind: Kind,
     points: Points,
     options: Options,

@@ -1,0 +1,89 @@
+//! A first, sparse look at a feature: where its edge really runs, and how strong it is.
+//!
+//! The calipers are then laid on that curve. There they are square to the edge and leave none of it
+//! unseen, though each still searches only the zone that the caller gave.
+
+use super::caliper::{Caliper, Edge, Reader, Rule};
+use super::edge_fit::fit_floored;
+use super::median::median;
+use super::profile::Select;
+use super::settings::Settings;
+use super::threshold::{above_noise, texture};
+use super::track::{Track, stays_near};
+use crate::error::{Error, Result};
+use crate::geometry::Points;
+use crate::runtime::checkpoint;
+use crate::solve::irls::Options;
+
+const SCOUTS: usize = 32;
+/// Spreads the scouts unevenly, so that they cannot fall in step with a dashed edge.
+const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+/// An edge must have this share of the typical steepness, and beside texture up to the second.
+const LEAST_SHARES: [f64; 2] = [0.2, 0.55];
+/// The typical edge must stand this many deviations above the texture, and each edge the second.
+const ABOVE_TEXTURE: [f64; 2] = [3.0, 4.0];
+
+pub struct Scouting {
+    pub rule: Rule,
+    /// The track, moved onto the edge.
+    pub found: Track,
+    pub contrast: f64,
+}
+
+pub fn scout(reader: &mut Reader, track: &Track, settings: &Settings) -> Result<Scouting> {
+    let share = |index: f64| (index + (index * GOLDEN_RATIO + 0.5).fract()) / SCOUTS as f64;
+    let stations = track.stations((0..SCOUTS).map(|index| share(index as f64)));
+    let calipers = track.lay(&stations, settings.search);
+    let choice = (settings.polarity, Select::Strongest);
+    let mut rule =
+        above_noise(&reader.image, &settings.gauge, &calipers, choice, settings.min_contrast);
+    let mut edges = read_all(&calipers, |caliper| reader.read(caliper, &rule))?;
+    if settings.min_contrast.is_none()
+        && let Some(typical) = typical(&edges, |edge| edge.steepness)
+    {
+        let least = least_steepness(typical, texture(reader, &calipers), settings.select)?;
+        rule.steepness = rule.steepness.max(least);
+    }
+    if settings.select != rule.select {
+        rule.select = settings.select;
+        edges = read_all(&calipers, |caliper| reader.read(caliper, &rule))?;
+    }
+
+    let contrast = typical(&edges, |edge| edge.contrast.abs()).unwrap_or(0.0);
+    let edges: Vec<_> =
+        edges.iter().flatten().filter(|edge| edge.steepness > rule.steepness).collect();
+    let points = Points::from_fn(2, edges.len(), |row| edges[row].point.push(0.0));
+    let shape = fit_floored(track.kind(), points, Options::default(), None).map(|fit| fit.shape);
+    let nearby = shape.ok().filter(|shape| stays_near(shape, &stations, settings.search));
+    Ok(Scouting { rule, found: nearby.map_or(*track, |shape| track.moved_onto(&shape)), contrast })
+}
+
+fn typical(edges: &[Option<Edge>], measure: fn(&Edge) -> f64) -> Option<f64> {
+    median(&mut edges.iter().flatten().map(measure).collect::<Vec<_>>())
+}
+
+fn least_steepness(typical: f64, [inner, outer]: [f64; 2], select: Select) -> Result<f64> {
+    if typical < ABOVE_TEXTURE[0] * inner.midpoint(outer) {
+        return Err(Error::undetermined(
+            "no edge stands out from the texture around it; in a fine pattern, give `min_contrast`",
+        ));
+    }
+    // Whoever asks for the first or last edge expects it to be weaker than another.
+    let most = LEAST_SHARES[usize::from(select == Select::Strongest)] * typical;
+    Ok((ABOVE_TEXTURE[1] * inner.max(outer)).min(most).max(LEAST_SHARES[0] * typical))
+}
+
+/// Reads every caliper, and can be interrupted.
+pub fn read_all(
+    calipers: &[Caliper],
+    mut read: impl FnMut(&Caliper) -> Result<Option<Edge>>,
+) -> Result<Vec<Option<Edge>>> {
+    let mut edges = Vec::with_capacity(calipers.len());
+    for calipers in calipers.chunks(16) {
+        checkpoint()?;
+        for caliper in calipers {
+            edges.push(read(caliper)?);
+        }
+    }
+    Ok(edges)
+}
