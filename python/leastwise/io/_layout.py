@@ -45,69 +45,78 @@ def _is_comment(row: list[str]) -> bool:
     return row[0] == "#" or row[0].startswith("# ")
 
 
+class _Pattern:
+    """What the rows of data look like, judged by the lower half of a sample."""
+
+    def __init__(self, rows: list[list[str]], delimiter: str | None) -> None:
+        with_numbers = [row for row in rows if any(map(looks_numeric, row))]
+        body = with_numbers[len(with_numbers) // 2 :]
+        tally = Counter(i for row in body for i, cell in enumerate(row) if looks_numeric(cell))
+        self.numeric = [column for column, count in tally.items() if 2 * count > len(body)] or list(
+            tally
+        )
+        self.width = Counter(map(len, body)).most_common(1)[0][0]
+        self.is_spaced = delimiter == " "
+        whole = [index for index, row in enumerate(rows) if self.numeric_share(row) == 1]
+        self.whole_rows = whole or [rows.index(body[0])]
+
+    def numeric_share(self, row: list[str]) -> float:
+        return sum(map(looks_numeric, self._numeric_cells(row))) / len(self.numeric)
+
+    def may_be_data(self, row: list[str]) -> bool:
+        """Tell a row of data, however damaged, from a title or a header."""
+        is_sentence = self.is_spaced and len(row) != self.width and not looks_numeric(row[0])
+        is_title = is_sentence or len(row) == 1 < self.width
+        is_damaged = not is_title and any(map(_DAMAGED.match, self._numeric_cells(row)))
+        return is_damaged or self.numeric_share(row) == 1
+
+    def fits(self, header: list[str]) -> bool:
+        # Columns that are mostly empty can make a header longer than its rows.
+        is_wide_enough = len(header) == self.width or (
+            len(header) > self.width and not self.is_spaced
+        )
+        return is_wide_enough and not all(map(_UNIT_CELL.fullmatch, header))
+
+    def _numeric_cells(self, row: list[str]) -> list[str]:
+        return [] if _is_comment(row) else [row[i] for i in self.numeric if i < len(row)]
+
+
 def find_header(
     rows: list[list[str]], names: Collection[str], has_header: bool, delimiter: str | None
 ) -> tuple[list[str] | None, int, int]:
     """Return the header, the index of the first row of data, and the number of columns."""
-    # The lower half of the sample shows what data look like.
-    with_numbers = [row for row in rows if any(map(looks_numeric, row))]
-    body = with_numbers[len(with_numbers) // 2 :]
-    width = Counter(map(len, body)).most_common(1)[0][0]
-    tally = Counter(i for row in body for i, cell in enumerate(row) if looks_numeric(cell))
-    numeric = [column for column, count in tally.items() if 2 * count > len(body)] or list(tally)
+    pattern = _Pattern(rows, delimiter)
+    first_data = end = pattern.whole_rows[0]
+    if has_header:  # Such a header may have numbers among its names.
+        wordy = [index for index in range(end) if pattern.numeric_share(rows[index]) < 0.5]
+    else:  # One with known names may follow a few rows of numbers, such as nominal values.
+        end = pattern.whole_rows[: _MAX_PREAMBLE + 1][-1]
+        wordy = [index for index in range(end) if not pattern.may_be_data(rows[index])]
+        first_data = min(set(range(first_data + 1)) - set(wordy))
 
-    def numbers_in(row: list[str]) -> int:
-        cells = [] if _is_comment(row) else row
-        return sum(column < len(cells) and looks_numeric(cells[column]) for column in numeric)
-
-    def is_data(row: list[str]) -> bool:
-        cells = [row[column] for column in numeric if column < len(row)]
-        # A table that must have a header may have numbers in it.
-        if has_header or _is_comment(row):
-            return 2 * numbers_in(row) >= len(numeric)
-        is_title = len(row) == 1 < width or (
-            delimiter == " " and len(row) != width and not looks_numeric(row[0])
-        )
-        return (any(map(_DAMAGED.match, cells)) and not is_title) or numbers_in(row) == len(numeric)
-
-    def fits(header: list[str]) -> bool:
-        is_wide_enough = len(header) == width or (len(header) > width and delimiter != " ")
-        return is_wide_enough and not all(map(_UNIT_CELL.fullmatch, header))
-
-    def is_named(header: list[str]) -> bool:
-        return any(bare_name(cell) in names for cell in header)
-
-    # A header that names its columns may follow a few rows of numbers, such as nominal values.
-    whole = [index for index, row in enumerate(rows) if numbers_in(row) == len(numeric)] or [
-        rows.index(body[0])
-    ]
-    above = rows[: whole[0] if has_header else whole[: _MAX_PREAMBLE + 1][-1]]
-    headers = {
-        index: _column_names(row, delimiter) for index, row in enumerate(above) if not is_data(row)
-    }
-    first_data = next((index for index, row in enumerate(rows) if is_data(row)), whole[0])
-    named = [index for index, header in headers.items() if is_named(header)]
-    fitting = [index for index, header in headers.items() if fits(header)]
-    fitting = [
-        index
-        for index in fitting
-        if index in named or index < (whole[0] if has_header else first_data)
-    ]
-    if found := [index for index in fitting if index in named][:1] or named or fitting:
-        index, header = found[-1], headers[found[-1]]
+    headers = {index: _column_names(rows[index], delimiter) for index in wordy}
+    named = [index for index in wordy if any(bare_name(cell) in names for cell in headers[index])]
+    named_and_fitting = [index for index in named if pattern.fits(headers[index])]
+    fitting = [index for index in wordy if index < first_data and pattern.fits(headers[index])]
+    if found := named_and_fitting[:1] or named[-1:] or fitting[-1:]:
+        (index,) = found
         below = rows[index + 1]
         has_units = all(map(_UNIT_CELL.fullmatch, below)) and bool("".join(below).strip("-"))
-        return header, index + 1 + has_units, len(header)
+        return headers[index], index + 1 + has_units, len(headers[index])
     if has_header:
-        index = next(index for index, row in enumerate(rows) if len(row) >= width)
+        index = next(index for index, row in enumerate(rows) if len(row) >= pattern.width)
         return rows[index], index + 1, len(rows[index])
-    # Above a table with no header, a lone number is a row cut short, unless it counts the rows.
+    return None, _start_without_header(rows, first_data), pattern.width
+
+
+def _start_without_header(rows: list[list[str]], first_data: int) -> int:
+    """Count a lone number above the data as a row cut short, unless it is the number of rows."""
     for index, row in enumerate(rows[:first_data]):
         if len(row) == 1 and looks_numeric(row[0]):
             count = int(row[0]) if row[0].isdecimal() else 0
             if min(count, SAMPLE_ROWS - first_data) != len(rows) - first_data:
-                return None, index, width
-    return None, first_data, width
+                return index
+    return first_data
 
 
 def _column_names(row: list[str], delimiter: str | None) -> list[str]:

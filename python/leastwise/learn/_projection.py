@@ -4,7 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
 
 from leastwise._core.discriminants import project
 from leastwise._types import FloatArray
@@ -47,3 +52,21 @@ class LinearProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         tags.input_tags.sparse = self._accepts_sparse
         tags.target_tags.required = self._needs_labels
         return tags
+
+
+class LinearPrediction(RegressorMixin, BaseEstimator):
+    """A regressor that gives ``X @ coef_ + intercept_``."""
+
+    def predict(self, X: ArrayLike) -> FloatArray:
+        """Predict the target.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        samples = new_samples_unread(self, X, "coef_")
+        return project(samples, self.coef_[:, np.newaxis], np.array([-self.intercept_])).ravel()

@@ -75,3 +75,11 @@ pub fn coordinates(point: &Vector, dimension: usize) -> Array1<f64> {
 pub fn rows_of(points: &[Vector], dimension: usize) -> Array2<f64> {
     Array2::from_shape_fn((points.len(), dimension), |(row, axis)| points[row][axis])
 }
+
+/// A number or a tuple, to six significant digits.
+pub fn short(values: &[f64]) -> String {
+    let round =
+        |value: &f64| format!("{:?}", format!("{value:.5e}").parse().unwrap_or(*value) + 0.0);
+    let listed = values.iter().map(round).collect::<Vec<_>>().join(", ");
+    if values.len() == 1 { listed } else { format!("({listed})") }
+}

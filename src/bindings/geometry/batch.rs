@@ -8,7 +8,7 @@ use pyo3::exceptions::{PyAttributeError, PyIndexError, PyValueError};
 use pyo3::prelude::*;
 
 use super::attributes::Attribute;
-use super::results::wrap;
+use super::shapes::wrap;
 use super::{PointRows, pace};
 use crate::bindings::arrays::{Array, frozen, wrong_shape};
 use crate::bindings::call::{FitError, call};

@@ -2,14 +2,17 @@
 
 mod attributes;
 mod batch;
+mod defect;
 mod results;
+mod shapes;
 
 use ndarray::Ix1;
 use numpy::prelude::*;
 use pyo3::prelude::*;
 
 use self::attributes::{coordinates, rows_of};
-pub use self::results::{FitBase, wrap};
+use self::results::FitBase;
+pub use self::shapes::wrap;
 use super::arrays::{Array, frozen, real_array, wrong_shape};
 use super::call::{Pace, call};
 use crate::error::{Error, require_at_most};
@@ -29,7 +32,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(angle_between, module)?)?;
     module.add_function(wrap_pyfunction!(distance_between, module)?)?;
     module.add_class::<batch::Batch>()?;
-    results::register(module)
+    module.add_class::<defect::PyDefect>()?;
+    shapes::register(module)
 }
 
 /// Points as rows, or as OpenCV's contours of shape (n, 1, d).

@@ -1,52 +1,23 @@
-//! The result classes. They are written in Rust because a Python dataclass costs more than a fit.
+//! What every fit has. The class is written in Rust because a dataclass costs more than a fit.
 
 use ndarray::{Array1, Array2, ArrayD, Ix1};
 use numpy::PyArray1;
 use pyo3::exceptions::{PyAttributeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::{PyClass, PyClassInitializer};
 
-use super::attributes::{Attribute, coordinates};
+use super::attributes::{Attribute, short};
+use super::defect::PyDefect;
+use super::shapes::wrap;
 use super::{PointRows, pace};
 use crate::bindings::arrays::{Array, frozen};
 use crate::bindings::call::call;
 use crate::error::require_weights;
-use crate::geometry::{Defect, Fit, Kind, Parameters, Points, Shape};
+use crate::geometry::{Fit, Kind, Parameters, Points, Shape};
 use crate::solve::irls::Options;
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<FitBase>()?;
-    module.add_class::<LineFit>()?;
-    module.add_class::<CircleFit>()?;
-    module.add_class::<EllipseFit>()?;
-    module.add_class::<PlaneFit>()?;
-    module.add_class::<SphereFit>()?;
-    module.add_class::<PyDefect>()
-}
 
 /// The share of calipers that found an edge, and the position and length of each run that did not.
 pub type Survey = (f64, Vec<([f64; 2], f64)>);
-
-/// Gives `fit` the class of its shape.
-pub fn wrap(py: Python<'_>, fit: Fit, survey: Option<Survey>) -> PyResult<Bound<'_, PyAny>> {
-    fn as_class<C: PyClass<BaseType = FitBase>>(
-        py: Python<'_>,
-        base: FitBase,
-        class: C,
-    ) -> PyResult<Bound<'_, PyAny>> {
-        Ok(Bound::new(py, PyClassInitializer::from(base).add_subclass(class))?.into_any())
-    }
-    let kind = fit.shape.kind();
-    let base = FitBase { fit, survey, arrays: Default::default() };
-    match kind {
-        Kind::Line => as_class(py, base, LineFit),
-        Kind::Circle => as_class(py, base, CircleFit),
-        Kind::Ellipse => as_class(py, base, EllipseFit),
-        Kind::Plane => as_class(py, base, PlaneFit),
-        Kind::Sphere => as_class(py, base, SphereFit),
-    }
-}
 
 /// What the fit of every shape has. It is immutable, and owns a copy of its points.
 ///
@@ -88,6 +59,10 @@ impl Default for Lazy {
 type Progress = (String, Option<f64>, f64, f64, usize, bool, bool);
 
 impl FitBase {
+    pub(super) fn new(fit: Fit, survey: Option<Survey>) -> Self {
+        Self { fit, survey, arrays: Arrays::default() }
+    }
+
     fn compute<T: Send>(&self, py: Python<'_>, work: impl FnOnce(&Fit) -> T + Send) -> PyResult<T> {
         call(py, pace(self.fit.points.len()), || Ok(work(&self.fit)))
     }
@@ -102,7 +77,11 @@ impl FitBase {
         Ok(slot.0.get_or_try_init(py, make)?.clone_ref(py))
     }
 
-    fn attribute<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+    pub(super) fn attribute<'py>(
+        &self,
+        py: Python<'py>,
+        name: &str,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let missing = || PyAttributeError::new_err(format!("a line in space has no {name}"));
         let attribute = Attribute::of(&self.fit, name).ok_or_else(missing)?;
         let (shape, values) = (attribute.shape(), attribute.values());
@@ -302,141 +281,4 @@ impl FitBase {
             survey,
         )
     }
-}
-
-/// Declares a shape's class, whose attributes are all looked up by name.
-macro_rules! shape_class {
-    ($(#[$doc:meta])* $class:ident { $($(#[$about:meta])* $attribute:ident,)* }) => {
-        $(#[$doc])*
-        #[pyclass(frozen, extends = FitBase, module = "leastwise.geometry")]
-        struct $class;
-
-        #[pymethods]
-        impl $class {$(
-            $(#[$about])*
-            #[getter]
-            fn $attribute<'py>(fit: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-                fit.as_super().get().attribute(fit.py(), stringify!($attribute))
-            }
-        )*}
-    };
-}
-
-shape_class! {
-    /// A line in the plane or in space, from `fit_line`. See `Fit` for the rest.
-    ///
-    /// `covariance` is of (offset along `normal` at `point`, `angle`); in space, of the six
-    /// components of `point` and `direction`.
-    LineFit {
-        /// ndarray of shape (d,): the weighted centroid of the points.
-        point,
-        /// ndarray of shape (d,): the unit vector from the first point towards the last.
-        direction,
-        /// ndarray of shape (2, d): the ends of the stretch that the points cover, outliers too.
-        endpoints,
-        /// ndarray of shape (2,): in the plane, `direction` turned from +x towards +y.
-        normal,
-        /// float: in the plane, the angle of `direction` from +x, in radians in (-pi, pi].
-        angle,
-        /// ndarray of shape (3,): in the plane, (a, b, c) of ax + by + c = 0, with (a, b) = `normal`.
-        coefficients,
-    }
-}
-
-shape_class! {
-    /// A circle, from `fit_circle`. `covariance` is of (x, y, radius). See `Fit` for the rest.
-    CircleFit {
-        /// ndarray of shape (2,): the centre.
-        center,
-        /// float: the radius.
-        radius,
-        /// float: twice the radius.
-        diameter,
-    }
-}
-
-shape_class! {
-    /// An ellipse, from `fit_ellipse`. See `Fit` for the rest.
-    ///
-    /// `covariance` is of (x, y, major, minor, angle).
-    EllipseFit {
-        /// ndarray of shape (2,): the centre.
-        center,
-        /// ndarray of shape (2,): half the major and half the minor axis.
-        semi_axes,
-        /// float: the angle of the major axis from +x, in radians in [0, pi).
-        angle,
-    }
-}
-
-shape_class! {
-    /// A plane, from `fit_plane`. See `Fit` for the rest.
-    ///
-    /// `covariance` is of the six components of `point` and `normal`.
-    PlaneFit {
-        /// ndarray of shape (3,): the weighted centroid of the points.
-        point,
-        /// ndarray of shape (3,): the unit normal, whose largest component is positive.
-        normal,
-    }
-}
-
-shape_class! {
-    /// A sphere, from `fit_sphere`. `covariance` is of (x, y, z, radius). See `Fit` for the rest.
-    SphereFit {
-        /// ndarray of shape (3,): the centre.
-        center,
-        /// float: the radius.
-        radius,
-        /// float: twice the radius.
-        diameter,
-    }
-}
-
-/// A stretch of an edge that is not sound: a burr, a chip or a gap.
-#[pyclass(frozen, name = "Defect", module = "leastwise.geometry")]
-struct PyDefect(Defect);
-
-#[pymethods]
-impl PyDefect {
-    #[new]
-    fn new(position: [f64; 2], length: f64, height: f64) -> Self {
-        Self(Defect { position: [position[0], position[1], 0.0].into(), length, height })
-    }
-
-    /// ndarray of shape (2,): the point in the middle of the stretch.
-    #[getter]
-    fn position<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
-        frozen(py, coordinates(&self.0.position, 2))
-    }
-
-    /// float: its length along the shape.
-    #[getter]
-    fn length(&self) -> f64 {
-        self.0.length
-    }
-
-    /// float: its largest residual, with its sign.
-    #[getter]
-    fn height(&self) -> f64 {
-        self.0.height
-    }
-
-    fn __getnewargs__(&self) -> ([f64; 2], f64, f64) {
-        (self.0.position.xy().into(), self.0.length, self.0.height)
-    }
-
-    fn __repr__(&self) -> String {
-        let (position, length, height) = self.__getnewargs__();
-        let (position, length, height) = (short(&position), short(&[length]), short(&[height]));
-        format!("Defect(position={position}, length={length}, height={height})")
-    }
-}
-
-/// A number or a tuple, to six significant digits.
-fn short(values: &[f64]) -> String {
-    let round =
-        |value: &f64| format!("{:?}", format!("{value:.5e}").parse().unwrap_or(*value) + 0.0);
-    let listed = values.iter().map(round).collect::<Vec<_>>().join(", ");
-    if values.len() == 1 { listed } else { format!("({listed})") }
 }

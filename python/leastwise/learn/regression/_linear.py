@@ -1,31 +1,13 @@
 """What every linear regression shares once it is fitted."""
 
-import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from leastwise._core.discriminants import project
 from leastwise._types import FloatArray
-from leastwise.learn._validation import new_samples_unread
+from leastwise.learn._projection import LinearPrediction
 
 
-class LinearEstimate(RegressorMixin, BaseEstimator):
-    """A regressor that gives ``X @ coef_ + intercept_``, and knows their uncertainty."""
-
-    def predict(self, X: ArrayLike) -> FloatArray:
-        """Predict the target.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-        """
-        samples = new_samples_unread(self, X, "coef_")
-        return project(samples, self.coef_[:, np.newaxis], np.array([-self.intercept_])).ravel()
+class LinearEstimate(LinearPrediction):
+    """A linear regressor that knows the uncertainty of its coefficients."""
 
     @property
     def covariance_(self) -> FloatArray:

@@ -7,10 +7,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
 
 from leastwise._core import FitError
-from leastwise._core.discriminants import project
 from leastwise._core.subspaces import (
     smooth_components,
     smooth_discriminant,
@@ -19,10 +17,9 @@ from leastwise._core.subspaces import (
 )
 from leastwise._types import FloatArray
 from leastwise.learn._parameters import count, count_or_none, flag, number_or_auto
-from leastwise.learn._projection import LinearProjection
+from leastwise.learn._projection import LinearPrediction, LinearProjection
 from leastwise.learn._validation import (
     classification_data,
-    new_samples_unread,
     refuse_oversized,
     regression_data,
     training_samples,
@@ -56,7 +53,7 @@ def _several_samples(estimator: Any, X: ArrayLike) -> FloatArray:
     return samples
 
 
-class SmoothRegression(RegressorMixin, BaseEstimator):
+class SmoothRegression(LinearPrediction):
     """Linear regression whose coefficients are smooth on a grid.
 
     Minimises ``|y - X @ coef - intercept|**2 + alpha |Laplacian(coef)|**2``, with reflecting edges.
@@ -110,20 +107,6 @@ class SmoothRegression(RegressorMixin, BaseEstimator):
         self.coef_ = weights.ravel()
         self.intercept_ = float(target.mean() - np.einsum("i,i", mean, self.coef_))
         return self
-
-    def predict(self, X: ArrayLike) -> FloatArray:
-        """Predict the target.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-        """
-        samples = new_samples_unread(self, X, "coef_")
-        return project(samples, self.coef_[:, np.newaxis], np.array([-self.intercept_])).ravel()
 
 
 class _SmoothProjection(LinearProjection):
