@@ -8,6 +8,7 @@ use super::Point;
 use super::image::{Image, Strip};
 use super::profile::{Kernel, Polarity, Select, for_each_peak};
 use crate::error::{Error, Result, require_at_most};
+use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 
 const MAX_WIDTH: usize = 1024;
@@ -162,6 +163,35 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
             [-1.0, 0.0, 1.0].iter().map(|&aside| at(STEP, aside) - at(-STEP, aside)).sum()
         };
         change(&tangent, normal).abs() > 2.0 * change(normal, &tangent).abs()
+    }
+
+    /// Reads every caliper in the given way, and can be interrupted.
+    pub fn read_all(
+        &mut self,
+        calipers: &[Caliper],
+        rule: &Rule,
+        read: fn(&mut Self, &Caliper, &Rule) -> Result<Option<Edge>>,
+    ) -> Result<Vec<Option<Edge>>> {
+        let mut edges = Vec::with_capacity(calipers.len());
+        for (index, caliper) in calipers.iter().enumerate() {
+            if index % 16 == 0 {
+                checkpoint()?;
+            }
+            if let Some(coming) = calipers.get(index + 2) {
+                self.prefetch(coming);
+            }
+            edges.push(read(self, caliper, rule)?);
+        }
+        Ok(edges)
+    }
+
+    fn prefetch(&self, caliper: &Caliper) {
+        let (axis, step) = (caliper.axis(), caliper.normal[caliper.axis()].recip());
+        let mut reach = Point::repeat(0.5 * self.gauge.width as f64 + 1.0);
+        reach[axis] = 0.5 * (caliper.to - caliper.from) * step.abs() + 12.0;
+        let mut middle = caliper.point;
+        middle[axis] += 0.5 * (caliper.to + caliper.from) * step;
+        self.image.prefetch(&(middle - reach), &(middle + reach));
     }
 
     /// The slopes along the caliper that was read last.

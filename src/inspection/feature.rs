@@ -5,7 +5,7 @@ use super::caliper::{Caliper, Edge, Reader};
 use super::edge_fit::fit_edge;
 use super::image::Image;
 use super::median::median;
-use super::scout::{Scouting, read_all, scout};
+use super::scout::{Scouting, scout};
 use super::settings::Settings;
 use super::track::{Station, Track, stays_near};
 use crate::error::{Error, Result};
@@ -38,7 +38,7 @@ pub fn find_feature(image: Image, track: &Track, settings: &Settings) -> Result<
 
     let stations = found.stations((0..count).map(|index| (index as f64 + 0.5) / count as f64));
     let calipers = track.lay(&stations, settings.search);
-    let edges = read_all(&calipers, |caliper| reader.read_facing(caliper, &rule))?;
+    let edges = reader.read_all(&calipers, &rule, Reader::read_facing)?;
     let leaves_frame = |caliper: &Caliper| {
         let margin = Point::new(-caliper.normal.y, caliper.normal.x) * settings.gauge.width as f64;
         ![caliper.at(caliper.from), caliper.at(caliper.to)]

@@ -105,6 +105,18 @@ impl Image<'_> {
         top + place.y * (bottom - top)
     }
 
+    /// Starts to fetch the rows of a box, at its left and right. A new frame is in no cache.
+    #[inline]
+    pub(super) fn prefetch(&self, low: &Point, high: &Point) {
+        let [left, right] = [low.x, high.x].map(|x| x as isize);
+        let rows = (low.y as isize).max(0)..(high.y as isize).min(self.size()[1] as isize);
+        with_pixels!(self, pixels => for row in rows {
+            let start = pixels.as_ptr().wrapping_offset(row * pixels.strides()[0]);
+            prefetch(start.wrapping_offset(left.wrapping_mul(pixels.strides()[1])));
+            prefetch(start.wrapping_offset(right.wrapping_mul(pixels.strides()[1])));
+        });
+    }
+
     /// Writes the sum of the strip's lines, which must exist. Along them the border extends outward.
     #[inline(always)]
     pub(super) fn sum_strip<S: Simd>(&self, simd: S, strip: &Strip, sums: &mut [f64]) {

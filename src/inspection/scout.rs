@@ -3,7 +3,7 @@
 //! The calipers are then laid on that curve. There they are square to the edge and leave none of it
 //! unseen, though each still searches only the zone that the caller gave.
 
-use super::caliper::{Caliper, Edge, Reader, Rule};
+use super::caliper::{Edge, Reader, Rule};
 use super::edge_fit::fit_floored;
 use super::median::median;
 use super::profile::Select;
@@ -12,7 +12,6 @@ use super::threshold::{above_noise, texture};
 use super::track::{Track, stays_near};
 use crate::error::{Error, Result};
 use crate::geometry::Points;
-use crate::runtime::checkpoint;
 use crate::solve::irls::Options;
 
 const SCOUTS: usize = 32;
@@ -37,7 +36,7 @@ pub fn scout(reader: &mut Reader, track: &Track, settings: &Settings) -> Result<
     let choice = (settings.polarity, Select::Strongest);
     let mut rule =
         above_noise(&reader.image, &settings.gauge, &calipers, choice, settings.min_contrast);
-    let mut edges = read_all(&calipers, |caliper| reader.read(caliper, &rule))?;
+    let mut edges = reader.read_all(&calipers, &rule, Reader::read)?;
     if settings.min_contrast.is_none()
         && let Some(typical) = typical(&edges, |edge| edge.steepness)
     {
@@ -46,7 +45,7 @@ pub fn scout(reader: &mut Reader, track: &Track, settings: &Settings) -> Result<
     }
     if settings.select != rule.select {
         rule.select = settings.select;
-        edges = read_all(&calipers, |caliper| reader.read(caliper, &rule))?;
+        edges = reader.read_all(&calipers, &rule, Reader::read)?;
     }
 
     let contrast = typical(&edges, |edge| edge.contrast.abs()).unwrap_or(0.0);
@@ -71,19 +70,4 @@ fn least_steepness(typical: f64, [inner, outer]: [f64; 2], select: Select) -> Re
     // Whoever asks for the first or last edge expects it to be weaker than another.
     let most = LEAST_SHARES[usize::from(select == Select::Strongest)] * typical;
     Ok((ABOVE_TEXTURE[1] * inner.max(outer)).min(most).max(LEAST_SHARES[0] * typical))
-}
-
-/// Reads every caliper, and can be interrupted.
-pub fn read_all(
-    calipers: &[Caliper],
-    mut read: impl FnMut(&Caliper) -> Result<Option<Edge>>,
-) -> Result<Vec<Option<Edge>>> {
-    let mut edges = Vec::with_capacity(calipers.len());
-    for calipers in calipers.chunks(16) {
-        checkpoint()?;
-        for caliper in calipers {
-            edges.push(read(caliper)?);
-        }
-    }
-    Ok(edges)
 }

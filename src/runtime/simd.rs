@@ -36,3 +36,15 @@ pub fn blocks(values: &[f64]) -> &[[f64; LANES]] {
 pub fn blocks_mut(values: &mut [f64]) -> &mut [[f64; LANES]] {
     values.as_chunks_mut().0
 }
+
+/// Asks for the cache line at `address` without waiting for it. Any address will do.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 processor has the instruction.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
