@@ -5,6 +5,7 @@ A suite is a module of this package, and a case is one of its ``bench_*`` functi
 
 import os
 import pkgutil
+import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -17,21 +18,25 @@ for handicap in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
 
 
 def main(wanted):
-    from benches import harness
+    modules = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
+    suites = [name for name in modules if not name.startswith("_") and name != "harness"]
+    if len(wanted) != 1:
+        # A process each: importing adelie, for one, pins all later threads to one core.
+        for request in wanted or suites:
+            subprocess.run([sys.executable, "-m", "benches", request], check=True)
+        return
+    suite, _, prefix = wanted[0].partition(".")
+    if suite not in suites:
+        sys.exit(f"no suite {suite!r}: choose from {', '.join(suites)}")
 
-    modules = pkgutil.iter_modules([str(Path(__file__).parent)])
-    suites = [module.name for module in modules if module.name not in ("__main__", "harness")]
-    for request in wanted or suites:
-        suite, _, prefix = request.partition(".")
-        if suite not in suites:
-            sys.exit(f"no suite {suite!r}: choose from {', '.join(suites)}")
-        harness.print_heading(suite)
-        for name, case in vars(import_module(f"benches.{suite}")).items():
-            if name.startswith(f"bench_{prefix}"):
-                try:
-                    case()
-                except (harness.Unavailable, ModuleNotFoundError) as reason:
-                    harness.report(name, f"skipped: {reason}")
+    harness = import_module("benches.harness")
+    harness.print_heading(suite)
+    for name, case in vars(import_module(f"benches.{suite}")).items():
+        if name.startswith(f"bench_{prefix}"):
+            try:
+                case()
+            except (harness.Unavailable, ModuleNotFoundError) as reason:
+                harness.report(name, f"skipped: {reason}")
 
 
 if __name__ == "__main__":
