@@ -1,0 +1,60 @@
+site_name: leastwise
+site_description: Least squares done wisely
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+
+nav:
+  - index.md
+  - install.md
+  - Guides:
+      - geometry.md
+      - inspection.md
+      - discriminants.md
+      - subspaces.md
+      - regression.md
+      - unmixing.md
+      - bearing.md
+      - parallel.md
+      - migration.md
+  - File formats:
+      - tables.md
+      - recipes.md
+      - laboratory-tables.md
+      - bearing-case.md
+  - API reference:
+      - api/leastwise.md
+      - api/geometry.md
+      - api/inspection.md
+      - api/learn.md
+      - api/unmixing.md
+      - api/bearing.md
+      - api/plot.md
+  - Evidence:
+      - benchmarks.md
+      - validation.md
+
+validation:
+  omitted_files: warn
+  anchors: warn
+
+markdown_extensions:
+  - pymdownx.superfences
+  - toc: { permalink: true }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            # The docstrings of compiled classes exist only at run time.
+            force_inspection: true
+            show_source: false
+            show_bases: false
+            show_root_toc_entry: false
+            separate_signature: true
+            filters: ["!^_"]
