@@ -96,3 +96,8 @@ def test_the_demo_catches_its_faults_and_spares_an_earlier_one():
         11,
         14,
     ]
+
+
+def test_an_unexpected_error_is_not_mistaken_for_a_failed_part(monkeypatch):
+    monkeypatch.setattr(Recipe, "run_files", None)
+    assert run("measure", "recipe.toml", "lot [a]").exit_code == 2

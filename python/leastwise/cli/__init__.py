@@ -1,5 +1,6 @@
 """The ``leastwise`` command. Each subcommand is a module that loads when it is called."""
 
+import traceback
 from importlib import import_module
 from typing import Any
 
@@ -22,6 +23,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Click and Python exit with 1 on a failure, which here would mean "out of tolerance".
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -29,8 +31,12 @@ class _Commands(click.Group):
         except (ValueError, OSError) as error:
             raise Failure(str(error)) from error
         except KeyboardInterrupt:
-            # Click would exit with 1, which here means that a part is out of tolerance.
             raise Failure("interrupted") from None
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            traceback.print_exc()
+            raise Failure(f"unexpected {type(error).__name__}") from error
 
 
 @click.group(cls=_Commands)

@@ -326,7 +326,7 @@ class Recipe:
         name, path = file
         try:
             report = self.run(read_image(path))
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             report = self._unmeasured("image", error)
         return replace(report, path=name)
 
