@@ -31,6 +31,7 @@ def read(tmp_path, content, **options):
         'x,y\n"1686,965","-2,5"\n"3,25",4\n5,"0,125"\n',
         "  x [mm]   y [mm]\n1686.965   -2.5\n   3.25 \t  4\n   5       0.125\n",
         "3\n1686.965\t7\t-2.5\n3.25\t7\t4\n5\t7\t0.125\n",
+        "x,y\n-,-\n" + ROWS,
         "Nominal,30.5,20.5\nx,y\n" + ROWS,
         "No,Y_pos,X_pos,z\n1,-2.5,1686.965,\n2,4,3.25,\n3,0.125,5,\n",
         ROWS.replace(",", ",\t"),

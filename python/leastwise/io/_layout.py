@@ -100,8 +100,7 @@ def find_header(
     fitting = [index for index in wordy if index < first_data and pattern.fits(headers[index])]
     if found := named_and_fitting[:1] or named[-1:] or fitting[-1:]:
         (index,) = found
-        below = rows[index + 1]
-        has_units = all(map(_UNIT_CELL.fullmatch, below)) and bool("".join(below).strip("-"))
+        has_units = all(map(_UNIT_CELL.fullmatch, rows[index + 1]))
         return headers[index], index + 1 + has_units, len(headers[index])
     if has_header:
         index = next(index for index, row in enumerate(rows) if len(row) >= pattern.width)

@@ -27,7 +27,9 @@ def read_document(path: FilePath, schema: type[Schema], *, version: int) -> Sche
     if "version" not in content:
         raise ValueError(f"{path} must start with `version = {version}`")
     if (found := content.pop("version")) != version:
-        raise ValueError(f"{path} has version {found!r}, but this release reads version {version}")
+        raise ValueError(
+            f"{path} has version {found!r}, but this release reads `version = {version}`"
+        )
     return check_section(content, schema, where=str(path))
 
 
