@@ -4,12 +4,12 @@ use super::Point;
 use super::caliper::{Caliper, Edge, Reader};
 use super::edge_fit::fit_edge;
 use super::image::Image;
-use super::median::median;
 use super::scout::{Scouting, scout};
 use super::settings::Settings;
 use super::track::{Station, Track, stays_near};
 use crate::error::{Error, Result};
 use crate::geometry::{Fit, Points};
+use crate::solve::order::median;
 
 const LEAST_COVERAGE: f64 = 0.15;
 /// About how far blur spreads a step along the edge, in pixels.

@@ -9,7 +9,6 @@ mod edge_fit;
 mod feature;
 mod image;
 pub mod locate;
-mod median;
 mod profile;
 mod scout;
 mod settings;

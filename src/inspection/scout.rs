@@ -5,7 +5,6 @@
 
 use super::caliper::{Edge, Reader, Rule};
 use super::edge_fit::fit_floored;
-use super::median::median;
 use super::profile::Select;
 use super::settings::Settings;
 use super::threshold::{above_noise, texture};
@@ -13,6 +12,7 @@ use super::track::{Track, stays_near};
 use crate::error::{Error, Result};
 use crate::geometry::Points;
 use crate::solve::irls::Options;
+use crate::solve::order::median;
 
 const SCOUTS: usize = 32;
 /// Spreads the scouts unevenly, so that they cannot fall in step with a dashed edge.

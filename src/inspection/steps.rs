@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::median::median;
+use crate::solve::order::median;
 
 /// A change of this many pixels within the width of a caliper or two is a step.
 const STEP: f64 = 1.2;

@@ -6,9 +6,9 @@
 
 use super::caliper::{Caliper, Gauge, Reader, Rule};
 use super::image::Image;
-use super::median::median;
 use super::profile::{Polarity, Select};
 use crate::solve::loss::GAUSSIAN_MEDIAN;
+use crate::solve::order::median;
 
 const NOISE_SAMPLES: usize = 128;
 const TEXTURE_PROBES: usize = 8;

@@ -4,8 +4,8 @@
 //! compiles it for each instruction set and picks the best that the processor has. Whatever the
 //! kernel calls must be marked `#[simd]` or `#[inline(always)]`, or it falls back to the baseline.
 
+pub use fearless_simd::f64x8;
 pub use fearless_simd::prelude::*;
-pub use fearless_simd::{f32x8, f32x16, f64x4, f64x8};
 pub use fearless_simd_macros::simd;
 
 /// Evaluates an expression with the best instruction set: `vectorized!(simd => sum(simd, values))`.

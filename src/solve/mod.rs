@@ -5,6 +5,7 @@ pub mod irls;
 pub mod least_squares;
 pub mod loss;
 pub mod nnls;
+pub mod order;
 pub mod roots;
 pub mod simplex;
 pub mod start;

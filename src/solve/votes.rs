@@ -4,6 +4,7 @@
 //! within a probe, without a branch, and the next probe is interpolated from the counts. From a
 //! good guess that takes one to three passes, needs no scratch, and treats weights exactly.
 
+use super::order::ranked;
 use crate::runtime::simd::*;
 
 /// Probes that may be interpolated before every other one bisects, which bounds the worst case.
@@ -42,7 +43,7 @@ impl Votes {
     pub fn weighted(weights: &[f64], quorum: usize) -> Self {
         let mut positive: Vec<f64> = weights.iter().copied().filter(|&w| w > 0.0).collect();
         let place = positive.len().saturating_sub(quorum.max(1));
-        let cap = *positive.select_nth_unstable_by(place, f64::total_cmp).1;
+        let cap = ranked(&mut positive, place);
         let smallest = positive.iter().fold(cap, |least, &weight| least.min(weight)) / cap;
 
         let mut votes = positive;

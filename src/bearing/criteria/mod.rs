@@ -8,6 +8,8 @@ mod width;
 pub use decrement::{Decrement, log_decrement};
 pub use width::{Band, orbit_width};
 
+use crate::solve::order::ranked;
+
 /// The weighted least-squares slope of `(x, y, weight)`.
 fn slope(points: impl Iterator<Item = (f64, f64, f64)> + Clone) -> f64 {
     let total: f64 = points.clone().map(|(_, _, weight)| weight).sum();
@@ -26,6 +28,5 @@ fn weight(size: f64, noise: f64) -> f64 {
 /// NaN if there are no values.
 fn median(mut values: Vec<f64>) -> f64 {
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
-    let lower = *values.select_nth_unstable_by(last / 2, f64::total_cmp).1;
-    0.5 * (lower + *values.select_nth_unstable_by(last.div_ceil(2), f64::total_cmp).1)
+    0.5 * (ranked(&mut values, last / 2) + ranked(&mut values, last.div_ceil(2)))
 }

@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::inspection::Point;
 use crate::inspection::caliper::{Caliper, Edge, Gauge, Reader, Rule};
 use crate::inspection::image::Image;
-use crate::inspection::median::quantile;
 use crate::inspection::profile::Polarity;
+use crate::solve::order::quantile;
 
 /// In pixels of the level, as are the next two.
 const REACH: f64 = 3.0;

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::inspection::Point;
 use crate::inspection::caliper::Reader;
 use crate::inspection::image::Image;
-use crate::inspection::median::median;
+use crate::solve::order::{median, quantile};
 
 /// On the coarsest level the part's radius is from this many pixels to twice as many.
 const COARSEST_RADIUS: f64 = 13.0;
@@ -59,9 +59,8 @@ impl Locator {
             0.5 * (corner(Point::inf).unwrap_or_default() + corner(Point::sup).unwrap_or_default());
         let mut distances: Vec<f64> =
             full.iter().map(|mark| (mark.point - center).norm()).collect();
-        distances.sort_by(f64::total_cmp);
-        let depth =
-            (distances[distances.len() * 9 / 10] / COARSEST_RADIUS).log2().max(0.0) as usize;
+        let radius = quantile(&mut distances, 0.9).unwrap_or(0.0);
+        let depth = (radius / COARSEST_RADIUS).log2().max(0.0) as usize;
         let thinnest = reference.size().into_iter().min().unwrap_or(0);
         let pyramid = Pyramid::new(reference, depth.min((thinnest / 8).max(1).ilog2() as usize))?;
 

@@ -17,6 +17,7 @@ use crate::linalg::vector::squared_norm;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
 use crate::solve::least_squares::{inverse_triangle, triangle};
+use crate::solve::order::ranked;
 use crate::solve::votes::Votes;
 
 /// A direction this faint, among columns of unit length, is no direction.
@@ -70,7 +71,7 @@ fn median_distance(values: &[f64], center: f64) -> (f64, f64) {
 impl Location {
     fn of(mut values: Vec<f64>) -> Self {
         let middle = (values.len() - 1) / 2;
-        let median = *values.select_nth_unstable_by(middle, f64::total_cmp).1;
+        let median = ranked(&mut values, middle);
         let (spread, tied) = median_distance(&values, median);
         Self { median, spread, tied }
     }

@@ -11,6 +11,7 @@ use super::plane::Columns;
 use crate::error::Result;
 use crate::linalg::dense::product;
 use crate::solve::loss::GAUSSIAN_MEDIAN;
+use crate::solve::order;
 
 /// A feature with a larger share of its values at the median says nothing of distance.
 const MAX_TIED: f64 = 0.3;
@@ -108,7 +109,7 @@ pub fn readmit(data: &Columns, residuals: &[f64], scale: f64, weights: &mut [f64
     Ok(changed)
 }
 
-/// The value that `place` others lie below.
+/// As [`order::ranked`], for values whose order must stay.
 pub fn ranked(values: &[f64], place: usize) -> f64 {
-    *values.to_vec().select_nth_unstable_by(place, f64::total_cmp).1
+    order::ranked(&mut values.to_vec(), place)
 }
