@@ -25,8 +25,6 @@ def lines_of(text: str) -> Iterator[str]:
 
 def find_delimiter(text: str) -> str:
     """Return the character between the cells; a space stands for any run of blanks."""
-    from clevercsv import Sniffer
-
     # The sniffer is slow, and titles mislead it: show it the end of a short sample.
     lines = (line.rstrip("\n") for line in lines_of(text))
     with_digits = (line for line in lines if re.search(r"\d", line) and not line.startswith("# "))
@@ -42,6 +40,8 @@ def find_delimiter(text: str) -> str:
     with_commas = [cell for row in rows for cell in row if "," in cell]
     if all(len(row) > 1 for row in rows) and all(map(_DECIMAL_COMMA.fullmatch, with_commas)):
         return " "
+    from clevercsv import Sniffer
+
     dialect = Sniffer().sniff("\n".join(sample) + "\n", delimiters=",; \t")
     return dialect.delimiter if dialect and dialect.delimiter else " "
 

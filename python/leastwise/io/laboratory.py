@@ -7,7 +7,7 @@ peaks are on whichever sides share the most names.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from leastwise._types import FilePath, FloatArray
 from leastwise.io._reported import Status, is_absent, is_result, read_qualifier, read_results
-from leastwise.io.tables import Table, read_table
+from leastwise.io.tables import Table, number_names, read_table
 
 # The headings of each kind of column, as `_heading` spells them, the most telling first.
 _SAMPLE = (
@@ -85,8 +85,8 @@ class _Long:
         table, sample = self.table, _find(self.table, _SAMPLE)
         names = [table.path.stem] * len(table.lines) if sample is None else _names(table, sample)
         analytes = _names(table, self.analyte)
-        samples, rows = _number(names, _plain)
-        peaks, columns = _number(analytes, _peak_key)
+        samples, rows = number_names(names, _plain)
+        peaks, columns = number_names(analytes, _peak_key)
         if len(samples) * len(peaks) > _MAX_CELLS:
             raise ValueError(
                 f"{table.path}: samples times peaks is above the limit of {_MAX_CELLS}"
@@ -239,14 +239,6 @@ def _names(table: Table, column: int) -> list[str]:
     if "" in names:
         raise ValueError(f"{table.place(names.index(''), column)}: the name is missing")
     return names
-
-
-def _number(names: Sequence[str], key: Callable[[str], str]) -> tuple[list[str], np.ndarray]:
-    """Return the first name with each distinct key, and the place of every name among those."""
-    places: dict[str, int] = {}
-    place_of = {name: places.setdefault(key(name), len(places)) for name in dict.fromkeys(names)}
-    numbers = np.array([place_of[name] for name in names])
-    return [names[first] for first in np.unique(numbers, return_index=True)[1]], numbers
 
 
 def _plain(name: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from leastwise._types import FilePath, FloatArray
 from leastwise.io._layout import unit_of
-from leastwise.io.tables import Table, read_table
+from leastwise.io.tables import Table, number_names, read_table
 
 
 def read_points(
@@ -30,15 +30,14 @@ def read_points(
     if key is None or labels is None:
         return {"": points}
     starts = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()]
-    numbers: dict[str, int] = {}
-    runs = [numbers.setdefault(_group_name(label), len(numbers)) for label in labels[starts]]
+    firsts, runs = number_names(labels[starts].tolist(), _group_name)
+    names = list(map(_group_name, firsts))
     groups = np.repeat(runs, np.diff([*starts, len(labels)]))
-    if "" in numbers:
-        raise ValueError(
-            f"{table.place(int(np.argmax(groups == numbers[''])), key)}: the cell is empty"
-        )
+    if "" in names:
+        row = int(np.argmax(groups == names.index("")))
+        raise ValueError(f"{table.place(row, key)}: the cell is empty")
     sets = np.split(points[np.argsort(groups, kind="stable")], np.bincount(groups).cumsum()[:-1])
-    return dict(zip(numbers, sets, strict=True))
+    return dict(zip(names, sets, strict=True))
 
 
 def _group_name(label: str) -> str:

@@ -45,6 +45,10 @@ class Table:
         return gather(self.path, self._rows(), self.width)
 
     @cached_property
+    def _first_cells(self) -> list[str]:
+        return gather(self.path, islice(self._rows(), SAMPLE_ROWS), self.width)[0]
+
+    @cached_property
     def columns(self) -> list[Sequence[str]]:
         """The cells under the header."""
         return [self._cells[0][column :: self.width] for column in range(self.width)]
@@ -71,8 +75,7 @@ class Table:
 
     def holds_numbers(self, column: int) -> bool:
         """Tell whether most of a column's first cells look like numbers."""
-        first, _ = gather(self.path, islice(self._rows(), SAMPLE_ROWS), self.width)
-        cells = first[column :: self.width]
+        cells = self._first_cells[column :: self.width]
         return 2 * sum(map(looks_numeric, cells)) > len(cells)
 
     def numbers(
@@ -142,6 +145,14 @@ class Table:
                 "save the file with decimal points, or with semicolons between the columns"
             )
         return self.decimal_mark or "."
+
+
+def number_names(names: Sequence[str], key: Callable[[str], str]) -> tuple[list[str], np.ndarray]:
+    """Return the first name with each distinct key, and the place of every name among those."""
+    places: dict[str, int] = {}
+    place_of = {name: places.setdefault(key(name), len(places)) for name in dict.fromkeys(names)}
+    numbers = np.array([place_of[name] for name in names])
+    return [names[first] for first in np.unique(numbers, return_index=True)[1]], numbers
 
 
 def _words(name: str) -> list[str]:
