@@ -13,6 +13,8 @@ from pathlib import Path
 # Before NumPy loads: every library gets one thread, and OpenBLAS its best kernel.
 for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
     os.environ[f"{library}_NUM_THREADS"] = "1"
+# Importing adelie would otherwise pin every later thread to one core.
+os.environ["OMP_PROC_BIND"] = "FALSE"
 for handicap in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(handicap, None)
 
@@ -21,7 +23,7 @@ def main(wanted):
     modules = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
     suites = [name for name in modules if not name.startswith("_") and name != "harness"]
     if len(wanted) != 1:
-        # A process each: importing adelie, for one, pins all later threads to one core.
+        # A process each, so that no suite inherits the state of another's heap.
         for request in wanted or suites:
             subprocess.run([sys.executable, "-m", "benches", request], check=True)
         return
