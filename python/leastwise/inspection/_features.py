@@ -48,7 +48,7 @@ def find_line(
         Which edge a caliper takes if it finds several.
     min_contrast : float, optional
         The least step in grey level that is an edge. By default an edge must stand clear of the
-        noise, and be a fifth as steep as the typical edge of this feature.
+        noise, and be a fifth as steep as the typical edge of this feature, or more beside texture.
     polarity : {"any", "dark_to_light", "light_to_dark"}
         Which edges count.
     loss, scale, min_scale
