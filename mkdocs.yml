@@ -9,6 +9,7 @@ theme:
 nav:
   - index.md
   - install.md
+  - conventions.md
   - Guides:
       - geometry.md
       - inspection.md
@@ -32,9 +33,20 @@ nav:
       - api/unmixing.md
       - api/bearing.md
       - api/plot.md
-  - Evidence:
-      - benchmarks.md
-      - validation.md
+  - Benchmarks:
+      - benchmarks/index.md
+      - benchmarks/geometry.md
+      - benchmarks/inspection.md
+      - benchmarks/learn.md
+      - benchmarks/unmixing.md
+      - benchmarks/bearing.md
+  - Validation:
+      - validation/index.md
+      - validation/geometry.md
+      - validation/inspection.md
+      - validation/learn.md
+      - validation/unmixing.md
+      - validation/bearing.md
 
 validation:
   omitted_files: warn

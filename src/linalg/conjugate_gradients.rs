@@ -8,7 +8,6 @@
 //! columns are damped. The others are left alone: Jacobi's scaling of all of them slows real text.
 
 use super::centered::CenteredSparse;
-use super::lanes::Lanes;
 use crate::error::Result;
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
@@ -49,18 +48,18 @@ impl Outcome {
 /// Returns `W`, and the squared length of each column's residual.
 pub fn solve(
     samples: &CenteredSparse,
-    moments: Vec<Lanes>,
+    moments: Vec<Block>,
     penalty: f64,
     stopping: Stopping,
-) -> Result<(Vec<Lanes>, Lanes, Outcome)> {
-    let mut weights = vec![Lanes::ZERO; moments.len()];
+) -> Result<(Vec<Block>, Block, Outcome)> {
+    let mut weights = vec![Block::ZERO; moments.len()];
     let mut search = Search::new(samples, moments, penalty, damping(samples, penalty), stopping);
     while search.advance()? {
         for (weights, &direction) in weights.iter_mut().zip(&search.direction) {
             *weights = *weights + search.step * direction;
         }
     }
-    let squares = Lanes::total(search.residual.iter().map(|&residual| residual * residual));
+    let squares = Block::total(search.residual.iter().map(|&residual| residual * residual));
     Ok((weights, squares, search.outcome()))
 }
 
@@ -81,11 +80,11 @@ fn damping(samples: &CenteredSparse, penalty: f64) -> Vec<f64> {
 /// gradients), so one search serves them all, and only their images need be kept.
 pub fn observe_path(
     samples: &CenteredSparse,
-    moments: Vec<Lanes>,
+    moments: Vec<Block>,
     penalties: &[f64],
     stopping: Stopping,
-    observe: impl Fn(&[Lanes]) -> Vec<Lanes>,
-) -> Result<(Vec<Vec<Lanes>>, Outcome)> {
+    observe: impl Fn(&[Block]) -> Vec<Block>,
+) -> Result<(Vec<Vec<Block>>, Outcome)> {
     let smallest = penalties.iter().copied().fold(f64::INFINITY, f64::min);
     let undamped = vec![1.0; moments.len()];
     let mut search = Search::new(samples, moments, smallest, undamped, stopping);
@@ -104,27 +103,27 @@ struct Search<'a> {
     penalty: f64,
     max_iterations: usize,
     iterations: usize,
-    residual: Vec<Lanes>,
-    direction: Vec<Lanes>,
-    fitted: Vec<Lanes>,
-    image: Vec<Lanes>,
+    residual: Vec<Block>,
+    direction: Vec<Block>,
+    fitted: Vec<Block>,
+    image: Vec<Block>,
     inverse_diagonal: Vec<f64>,
     damping: Vec<f64>,
     /// Of the residual: its squared length damped, now and a step ago; and scaled, with its goal.
-    squares: Lanes,
-    previous_squares: Lanes,
-    scaled_squares: Lanes,
-    goal: Lanes,
+    squares: Block,
+    previous_squares: Block,
+    scaled_squares: Block,
+    goal: Block,
     /// Of the last iteration: `direction = damping residual + momentum direction`, and then
     /// `W += step direction`.
-    momentum: Lanes,
-    step: Lanes,
+    momentum: Block,
+    step: Block,
 }
 
 impl<'a> Search<'a> {
     fn new(
         samples: &'a CenteredSparse<'a>,
-        moments: Vec<Lanes>,
+        moments: Vec<Block>,
         penalty: f64,
         damping: Vec<f64>,
         stopping: Stopping,
@@ -137,21 +136,21 @@ impl<'a> Search<'a> {
             max_iterations: stopping.max_iterations,
             iterations: 0,
             residual: moments,
-            direction: vec![Lanes::ZERO; columns],
-            fitted: vec![Lanes::ZERO; rows],
-            image: vec![Lanes::ZERO; columns],
+            direction: vec![Block::ZERO; columns],
+            fitted: vec![Block::ZERO; rows],
+            image: vec![Block::ZERO; columns],
             inverse_diagonal: diagonal.map(|pivot| ratio(1.0, pivot)).collect(),
             damping,
-            squares: Lanes::ZERO,
-            previous_squares: Lanes::ZERO,
-            scaled_squares: Lanes::ZERO,
-            goal: Lanes::ZERO,
-            momentum: Lanes::ZERO,
-            step: Lanes::ZERO,
+            squares: Block::ZERO,
+            previous_squares: Block::ZERO,
+            scaled_squares: Block::ZERO,
+            goal: Block::ZERO,
+            momentum: Block::ZERO,
+            step: Block::ZERO,
         };
         search.update_residual();
         let tolerance = stopping.tolerance.max(FINEST_TOLERANCE);
-        search.goal = search.scaled_squares * Lanes::splat(tolerance * tolerance);
+        search.goal = search.scaled_squares * Block::splat(tolerance * tolerance);
         search
     }
 
@@ -177,25 +176,25 @@ impl<'a> Search<'a> {
 
     #[simd]
     fn take_step<S: Simd>(&mut self, _: S) {
-        let live = Lanes::from_fn(|lane| f64::from(!self.is_done(lane))) * self.squares;
-        self.momentum = Lanes::from_fn(|lane| ratio(live[lane], self.previous_squares[lane]));
-        let mut curvature = Lanes::ZERO;
+        let live = Block::from_fn(|lane| f64::from(!self.is_done(lane))) * self.squares;
+        self.momentum = Block::from_fn(|lane| ratio(live[lane], self.previous_squares[lane]));
+        let mut curvature = Block::ZERO;
         let descents = self.residual.iter().zip(&self.damping);
         for (direction, (&residual, &damping)) in self.direction.iter_mut().zip(descents) {
-            *direction = residual * Lanes::splat(damping) + self.momentum * *direction;
+            *direction = residual * Block::splat(damping) + self.momentum * *direction;
             curvature = curvature + *direction * *direction;
         }
         self.samples.times_lanes(&self.direction, &mut self.fitted);
         self.samples.transposed_times_lanes(&self.fitted, &mut self.image);
-        curvature = curvature * Lanes::splat(self.penalty)
-            + Lanes::total(self.fitted.iter().map(|&fitted| fitted * fitted));
-        self.step = Lanes::from_fn(|lane| ratio(live[lane], curvature[lane]));
+        curvature = curvature * Block::splat(self.penalty)
+            + Block::total(self.fitted.iter().map(|&fitted| fitted * fitted));
+        self.step = Block::from_fn(|lane| ratio(live[lane], curvature[lane]));
         self.update_residual();
     }
 
     #[inline(always)]
     fn update_residual(&mut self) {
-        let (mut squares, mut scaled_squares) = (Lanes::ZERO, Lanes::ZERO);
+        let (mut squares, mut scaled_squares) = (Block::ZERO, Block::ZERO);
         let changes = self
             .image
             .iter()
@@ -204,9 +203,9 @@ impl<'a> Search<'a> {
         for (residual, ((&image, &direction), (&weight, &damping))) in
             self.residual.iter_mut().zip(changes)
         {
-            *residual = *residual - self.step * (image + Lanes::splat(self.penalty) * direction);
-            squares = squares + *residual * *residual * Lanes::splat(damping);
-            scaled_squares = scaled_squares + *residual * *residual * Lanes::splat(weight);
+            *residual = *residual - self.step * (image + Block::splat(self.penalty) * direction);
+            squares = squares + *residual * *residual * Block::splat(damping);
+            scaled_squares = scaled_squares + *residual * *residual * Block::splat(weight);
         }
         (self.previous_squares, self.squares) = (self.squares, squares);
         self.scaled_squares = scaled_squares;
@@ -216,28 +215,28 @@ impl<'a> Search<'a> {
 /// A system whose penalty exceeds that of the search by `shift`, as seen through `observe`.
 struct Shifted {
     shift: f64,
-    solution: Vec<Lanes>,
-    direction: Vec<Lanes>,
+    solution: Vec<Block>,
+    direction: Vec<Block>,
     /// Its residual over that of the search, and the factor by which that last fell.
-    share: Lanes,
-    fall: Lanes,
-    previous_step: Lanes,
+    share: Block,
+    fall: Block,
+    previous_step: Block,
 }
 
 impl Shifted {
     fn new(shift: f64, rows: usize) -> Self {
-        let (zeros, one) = (vec![Lanes::ZERO; rows], Lanes::splat(1.0));
+        let (zeros, one) = (vec![Block::ZERO; rows], Block::splat(1.0));
         let (solution, direction) = (zeros.clone(), zeros);
         Self { shift, solution, direction, share: one, fall: one, previous_step: one }
     }
 
     /// Mirrors the step that `search` just took from the observed `residual`.
-    fn follow(&mut self, search: &Search, residual: &[Lanes]) {
+    fn follow(&mut self, search: &Search, residual: &[Block]) {
         if self.share.0.iter().all(|&share| share < f64::EPSILON) {
             return;
         }
         let momentum = search.momentum * self.fall * self.fall;
-        self.fall = Lanes::from_fn(|lane| {
+        self.fall = Block::from_fn(|lane| {
             let step = search.step[lane];
             let memory = ratio(step * search.momentum[lane], self.previous_step[lane]);
             1.0 / (1.0 + self.shift * step + memory * (1.0 - self.fall[lane]))

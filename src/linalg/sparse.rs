@@ -7,7 +7,6 @@ use std::borrow::Cow;
 
 use ndarray::{Array2, Axis};
 
-use super::lanes::Lanes;
 use crate::error::{Error, Result, require_at_most};
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
@@ -219,17 +218,17 @@ impl<'a> Line<'a> {
 
     /// [`Line::dot`] for eight vectors.
     #[inline(always)]
-    pub fn dot_lanes<S: Simd>(self, simd: S, rows: &[Lanes]) -> Lanes {
+    pub fn dot_lanes<S: Simd>(self, simd: S, rows: &[Block]) -> Block {
         let (mut even, mut odd) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
         for (index, value) in self.entries() {
             (even, odd) = (odd, f64x8::load_array_ref(simd, &rows[index].0).mul_add(value, even));
         }
-        Lanes((even + odd).to_array())
+        Block((even + odd).to_array())
     }
 
     /// [`Line::add_to`] for eight vectors.
     #[inline(always)]
-    pub fn add_to_lanes<S: Simd>(self, simd: S, rows: &mut [Lanes], factors: Lanes) {
+    pub fn add_to_lanes<S: Simd>(self, simd: S, rows: &mut [Block], factors: Block) {
         let factors = f64x8::load_array(simd, factors.0);
         for (index, value) in self.entries() {
             let row = &mut rows[index].0;

@@ -10,7 +10,7 @@
 use std::cell::Cell;
 
 use super::loss::{GAUSSIAN_MEDIAN, Loss};
-use super::votes::Votes;
+use super::order::CaseWeights;
 use crate::error::{Result, require_non_negative, require_positive};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
@@ -85,7 +85,7 @@ pub struct Outcome<M> {
 pub struct Problem<'a, M: Model> {
     pub data: &'a M::Data,
     prior: Option<&'a [f64]>,
-    pub(super) votes: Votes,
+    pub(super) cases: CaseWeights,
     /// The vote that makes a majority.
     pub(super) majority: f64,
     /// Residuals, then weights.
@@ -110,11 +110,15 @@ impl<'a, M: Model> Problem<'a, M> {
     pub fn new(data: &'a M::Data, prior: Option<&'a [f64]>) -> Self {
         let (rows, minimal) = (M::rows(data), M::minimal_rows(data));
         let quorum = 3 * minimal;
-        let votes = prior.map_or(Votes::equal(rows), |prior| Votes::weighted(prior, quorum));
+        let cases =
+            prior.map_or(CaseWeights::equal(rows), |prior| CaseWeights::weighted(prior, quorum));
         // A model meets `minimal` rows exactly, so among few rows a bare majority proves nothing.
-        let voters = votes.effective_rows();
-        let needed = voters.div_ceil(2).max((voters + minimal).div_ceil(2).min(quorum)).min(voters);
-        let majority = votes.total() * (needed as f64 - 0.5) / voters as f64;
+        let effective_rows = cases.effective_rows();
+        let needed = effective_rows
+            .div_ceil(2)
+            .max((effective_rows + minimal).div_ceil(2).min(quorum))
+            .min(effective_rows);
+        let majority = cases.total() * (needed as f64 - 0.5) / effective_rows as f64;
 
         let mut scratch = SPARE_SCRATCH.take();
         scratch.resize(2 * padded(rows), 0.0);
@@ -124,7 +128,7 @@ impl<'a, M: Model> Problem<'a, M> {
             None => weights.fill(1.0),
         }
         padding.fill(0.0);
-        Self { data, prior, votes, majority, scratch }
+        Self { data, prior, cases, majority, scratch }
     }
 
     /// The weights of the latest step, prior included.
@@ -160,7 +164,7 @@ impl<'a, M: Model> Problem<'a, M> {
             if steps == 1 || options.loss != Loss::L2 {
                 self.measure(|data, out| model.residuals(simd, data, out));
                 let estimate = options.scale.unwrap_or_else(|| {
-                    quantile = self.votes.quantile_within(
+                    quantile = self.cases.quantile_within(
                         simd,
                         self.residuals(),
                         (rank, tolerance * rank),
@@ -189,16 +193,16 @@ impl<'a, M: Model> Problem<'a, M> {
     /// The vote at which to read |residual|, and the factor from there to the noise level.
     fn scale_rule(&self, loss: Loss) -> (f64, f64) {
         if loss != Loss::Tukey {
-            return (self.votes.total() / 2.0, M::MEDIAN_RESIDUAL.recip());
+            return (self.cases.total() / 2.0, M::MEDIAN_RESIDUAL.recip());
         }
         // Fitting shrinks residuals, and too small a scale makes Tukey's loss discard good rows.
-        let voters = self.votes.effective_rows();
-        let spare = voters.saturating_sub(M::minimal_rows(self.data)).max(1);
+        let effective_rows = self.cases.effective_rows();
+        let spare = effective_rows.saturating_sub(M::minimal_rows(self.data)).max(1);
         // A majority with hardly a row to spare can fit well by luck, as Student's t tells.
-        let freedom = self.majority / self.votes.total() * voters as f64 + 0.5
+        let freedom = self.majority / self.cases.total() * effective_rows as f64 + 0.5
             - M::minimal_rows(self.data) as f64;
         let luck = 1.0 + 6.0 / freedom.max(1.0).powi(2);
-        (self.majority, luck * voters as f64 / spare as f64 / M::MEDIAN_RESIDUAL)
+        (self.majority, luck * effective_rows as f64 / spare as f64 / M::MEDIAN_RESIDUAL)
     }
 
     pub(super) fn residuals(&self) -> &[f64] {

@@ -9,4 +9,6 @@ pub mod order;
 pub mod roots;
 pub mod simplex;
 pub mod start;
-pub mod votes;
+mod termination;
+
+pub use termination::Termination;

@@ -70,7 +70,7 @@ impl Search {
             {
                 problem.measure(|data, out| model.rough_residuals(simd, data, out));
                 let bar = SAMPLING_SLACK * score.max(model.resolution());
-                if problem.votes.within(simd, problem.residuals(), bar) > problem.majority {
+                if problem.cases.within(simd, problem.residuals(), bar) > problem.majority {
                     return Ok(Some(model));
                 }
             }
@@ -82,7 +82,7 @@ impl Search {
     fn stratified_rows<M: Model>(self, problem: &Problem<M>, random: &mut impl Rng) -> Vec<usize> {
         let stratum = (self.sample as f64).recip();
         let share = |index| (index as f64 + random.random::<f64>()) * stratum;
-        (0..self.sample).map(share).map(|share| problem.votes.row_at(share)).collect()
+        (0..self.sample).map(share).map(|share| problem.cases.row_at(share)).collect()
     }
 
     #[simd]
@@ -104,11 +104,11 @@ impl Search {
                 #[inline(always)]
                 |data, out| model.rough_residuals(simd, data, out),
             );
-            if problem.votes.within(simd, problem.residuals(), bar) <= problem.majority {
+            if problem.cases.within(simd, problem.residuals(), bar) <= problem.majority {
                 continue;
             }
             let score =
-                problem.votes.quantile(simd, problem.residuals(), problem.majority, 0.8 * bar);
+                problem.cases.quantile(simd, problem.residuals(), problem.majority, 0.8 * bar);
             let place = finalists.partition_point(|finalist| finalist.score <= score);
             finalists.insert(place, Scored { model, score });
             finalists.truncate(self.finalists);
@@ -138,7 +138,7 @@ impl Search {
         for trim in 0..=self.trims {
             problem.allow_interruption()?;
             problem.measure(|data, out| model.residuals(simd, data, out));
-            score = problem.votes.quantile(simd, problem.residuals(), problem.majority, score);
+            score = problem.cases.quantile(simd, problem.residuals(), problem.majority, score);
             if trim == self.trims {
                 break;
             }
@@ -164,7 +164,7 @@ impl Search {
 fn draw<M: Model>(problem: &Problem<M>, random: &mut impl Rng, rows: &mut [usize]) {
     for drawn in 0..rows.len() {
         for _ in 0..REDRAWS {
-            rows[drawn] = problem.votes.row_at(random.random());
+            rows[drawn] = problem.cases.row_at(random.random());
             if rows[..drawn].iter().all(|&row| row != rows[drawn]) {
                 break;
             }

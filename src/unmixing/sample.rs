@@ -16,7 +16,7 @@ use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 use crate::solve::loss::{GAUSSIAN_MEDIAN, Loss};
 use crate::solve::nnls::Nnls;
-use crate::solve::votes::Votes;
+use crate::solve::order::CaseWeights;
 
 const MAX_STEPS: usize = 100;
 /// Full steps can cycle, since the weights move with the fit: so only the first few of
@@ -311,7 +311,8 @@ impl<'a> Solver<'a> {
             errors[peak] = square.sqrt().min(LARGEST) + exclusions[peak];
         }
         let rank = self.witnesses as f64 / 2.0;
-        self.median_error = Votes::equal(peaks).quantile(simd, errors, rank, self.median_error);
+        self.median_error =
+            CaseWeights::equal(peaks).quantile(simd, errors, rank, self.median_error);
         // Fitting shrinks the errors, by about this much where Huber's weights are used.
         let sources = self.optimum.iter().filter(|&&amount| amount > 0.0).count();
         let shrinkage =
@@ -427,5 +428,5 @@ impl<'a> Solver<'a> {
 /// Of the `count` finite entries of `values`.
 #[inline(always)]
 fn lower_median<S: Simd>(simd: S, values: &[f64], count: usize, guess: f64) -> f64 {
-    Votes::equal(values.len()).quantile(simd, values, count.div_ceil(2) as f64 - 0.5, guess)
+    CaseWeights::equal(values.len()).quantile(simd, values, count.div_ceil(2) as f64 - 0.5, guess)
 }

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from leastwise._core import as_float_array
 from leastwise._core import bearing as core
+from leastwise._scalars import real, whole
 from leastwise._types import FloatArray
 from leastwise.bearing._progress import ticker
-from leastwise.bearing._record import Record, as_count, as_number
+from leastwise.bearing._record import Record
 
 DENSITY = 870.0
 """Of a mineral oil, in kg/m^3."""
@@ -40,7 +41,7 @@ class Groove(Record):
     _shown = ("angle", "arc")
 
     def __post_init__(self) -> None:
-        vars(self).update(angle=as_number("angle", self.angle), arc=as_number("arc", self.arc))
+        vars(self).update(angle=real("angle", self.angle), arc=real("arc", self.arc))
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,9 +72,9 @@ class Lobes(Record):
 
     def __post_init__(self) -> None:
         vars(self).update(
-            order=as_count("order", self.order),
-            amplitude=as_number("amplitude", self.amplitude),
-            phase=as_number("phase", self.phase),
+            order=whole("order", self.order),
+            amplitude=real("amplitude", self.amplitude),
+            phase=real("phase", self.phase),
         )
 
 
@@ -200,7 +201,7 @@ class JournalBearing(Record):
     def __post_init__(self) -> None:
         state = vars(self)
         for name in (*self._shown, "density"):
-            state[name] = as_number(name, state[name])
+            state[name] = real(name, state[name])
         for name in ("bore_error", "journal_error"):
             state[name] = _tuple_of(Lobes, name, state[name])
         grooves = None
@@ -212,7 +213,7 @@ class JournalBearing(Record):
         if self.grid is not None:
             if np.shape(self.grid) != (2,):
                 raise ValueError(f"grid must be a pair (around, along), not {self.grid!r}")
-            state["grid"] = tuple(as_count("grid", nodes) for nodes in self.grid)
+            state["grid"] = tuple(whole("grid", nodes) for nodes in self.grid)
         state["_core"] = core.Bearing(
             (self.length, self.diameter, self.radial_clearance),
             (self.viscosity, self.density),
@@ -258,7 +259,7 @@ class JournalBearing(Record):
         >>> film.pressure.shape
         (144, 17)
         """
-        speed, angle = as_number("speed", speed), as_number("journal_angle", journal_angle)
+        speed, angle = real("speed", speed), real("journal_angle", journal_angle)
         return Film(*self._core.film(position, speed, velocity, angle))
 
     def operating_point(self, load: ArrayLike, speed: ArrayLike) -> OperatingPoint:

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from leastwise._core import as_float_array
 from leastwise._core import bearing as core
+from leastwise._scalars import real, whole
 from leastwise._types import FloatArray
-from leastwise.bearing._record import Record, as_count, as_number
+from leastwise.bearing._record import Record
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,13 +111,13 @@ def orbit_width(
     xy = as_float_array("xy", xy)
     if xy.shape[1:] != (2,) or not xy.size:
         raise ValueError(f"xy must have shape (n, 2) with n > 0, not {xy.shape}")
-    return OrbitWidth(*core.orbit_width(xy, center, as_count("rays", rays), _period(xy, period)))
+    return OrbitWidth(*core.orbit_width(xy, center, whole("rays", rays), _period(xy, period)))
 
 
 def _period(columns: FloatArray, given: float | None) -> float:
     """Return `given`, or the samples per cycle at the spectrum's peak; NaN where it has none."""
     if given is not None:
-        if not 0 < (given := as_number("period", given)) < np.inf:
+        if not 0 < (given := real("period", given)) < np.inf:
             raise ValueError(f"period must be positive and finite, not {given}")
         return given
     count = len(columns)

@@ -2,8 +2,8 @@
 
 import math
 
+from leastwise._scalars import real
 from leastwise.bearing._bearing import DENSITY
-from leastwise.bearing._record import as_number
 
 # An ISO grade is the viscosity at 40 degC, in mm^2/s. These are the viscosities at 100 degC that
 # give it a viscosity index of 100 (ASTM D2270), as a turbine or hydraulic oil has.
@@ -47,12 +47,12 @@ def oil_viscosity(grade: int, celsius: float, *, density: float = DENSITY) -> fl
     >>> round(oil_viscosity(grade=32, celsius=55), 4)
     0.0156
     """
-    at_40, celsius = as_number("grade", grade), as_number("celsius", celsius)
+    at_40, celsius = real("grade", grade), real("celsius", celsius)
     if at_40 not in _AT_100_CELSIUS:
         raise ValueError(f"grade must be one of {list(_AT_100_CELSIUS)}, not {at_40:g}")
     if not -20 <= celsius <= 150:
         raise ValueError(f"the oil's temperature must be -20 to 150 celsius, not {celsius:g}")
-    if not 0 < (density := as_number("density", density)) < math.inf:
+    if not 0 < (density := real("density", density)) < math.inf:
         raise ValueError(f"density must be positive and finite, not {density}")
     # Walther's relation: log log (viscosity + 0.7) is linear in the logarithm of the temperature.
     warm, hot = (math.log(math.log(known + 0.7)) for known in (at_40, _AT_100_CELSIUS[at_40]))

@@ -1,12 +1,9 @@
-"""What this wing's frozen dataclasses share, and the checks on their scalar fields."""
+"""What this wing's frozen dataclasses share."""
 
 from dataclasses import fields
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-
-from leastwise._core import as_float_array
 
 
 class Record:
@@ -35,27 +32,6 @@ def read_only(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         value.flags.writeable = False
     return value
-
-
-def as_number(name: str, value: object) -> float:
-    """Return one real number as a float."""
-    if type(value) is float:
-        return value
-    if hasattr(value, "units"):
-        raise TypeError(f"{name} must be a plain number in SI units, not {value!r}")
-    array = as_float_array(name, value)
-    if array.ndim:
-        raise TypeError(f"{name} must be one number, but its shape is {array.shape}")
-    return float(array)
-
-
-def as_count(name: str, value: object) -> int:
-    """Return a whole number that is not negative, and small enough for the core to refuse."""
-    if not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if (count := int(value)) < 0:
-        raise ValueError(f"{name} must not be negative, but is {count}")
-    return min(count, 2**63 - 1)
 
 
 def _brief(value: object) -> str:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leastwise._core import as_float_array
+from leastwise._scalars import real, whole
 from leastwise.bearing._bearing import JournalBearing
-from leastwise.bearing._record import as_count, as_number
 
 
 def to_ross(bearing: JournalBearing, load: float, speeds: ArrayLike, *, node: int = 0) -> Any:
@@ -38,7 +38,7 @@ def to_ross(bearing: JournalBearing, load: float, speeds: ArrayLike, *, node: in
     >>> element = to_ross(bearing, 400.0, np.linspace(100, 1500, 15))  # doctest: +SKIP
     """
     speeds = np.unique(as_float_array("speeds", speeds))
-    point = bearing.operating_point(as_number("load", load), speeds)
+    point = bearing.operating_point(real("load", load), speeds)
     needed = "to_ross needs ROSS 3.1 or later: install leastwise with its [ross] extra"
     try:
         import ross
@@ -52,4 +52,4 @@ def to_ross(bearing: JournalBearing, load: float, speeds: ArrayLike, *, node: in
         for kind, matrices in (("k", point.stiffness), ("c", point.damping))
         for row, column in np.ndindex(2, 2)
     }
-    return ross.BearingElement(as_count("node", node), speed=speeds, **coefficients)
+    return ross.BearingElement(whole("node", node), speed=speeds, **coefficients)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from numpy.typing import ArrayLike
 
 from leastwise._core import bearing as core
+from leastwise._scalars import real
 from leastwise._types import FloatArray
 from leastwise.bearing._bearing import JournalBearing
 from leastwise.bearing._progress import ticker
-from leastwise.bearing._record import Record, as_number
+from leastwise.bearing._record import Record
 
 Method: TypeAlias = Literal["auto", "linear", "log_decrement", "orbit_width", "floquet"]
 
@@ -119,7 +120,7 @@ class RigidRotor(Record):
             raise TypeError(f"bearing must be a JournalBearing, not {self.bearing!r}")
         state = vars(self)
         for name in ("mass_per_bearing", "unbalance", *(() if self.load is None else ["load"])):
-            state[name] = as_number(name, state[name])
+            state[name] = real(name, state[name])
         state["_core"] = core.Rotor(
             self.bearing._core, self.mass_per_bearing, self.unbalance, self.load
         )
@@ -158,7 +159,7 @@ class RigidRotor(Record):
         >>> rotor.orbit(800.0, revolutions=20).outcome, rotor.orbit(1500.0, revolutions=20).outcome
         ('decays', 'whirls')
         """
-        speed, revolutions = as_number("speed", speed), as_number("revolutions", revolutions)
+        speed, revolutions = real("speed", speed), real("revolutions", revolutions)
         reports = revolutions / core.REVOLUTIONS_PER_REPORT
         unit = f"x{core.REVOLUTIONS_PER_REPORT:.0f} rev"
         progress = ticker(math.ceil(reports), unit) if 0 < reports < 1e9 else None

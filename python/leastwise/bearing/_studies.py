@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from leastwise._core import as_float_array
 from leastwise._core import bearing as core
 from leastwise._jobs import map_in_order, with_progress
+from leastwise._scalars import whole
 from leastwise._types import FloatArray
 from leastwise.bearing._bearing import Lobes
 from leastwise.bearing._progress import ticker
-from leastwise.bearing._record import Record, as_count, read_only
+from leastwise.bearing._record import Record, read_only
 from leastwise.bearing._rotor import RPM, Method, RigidRotor
 
 _MAX_THRESHOLDS = 100_000
@@ -179,7 +180,7 @@ def tolerance_study(
     True
     """
     bearing = _checked(rotor).bearing
-    _check_size("samples", as_count("samples", samples))
+    _check_size("samples", whole("samples", samples))
     if roundness_of not in ("journal", "bore"):
         raise ValueError(f'roundness_of must be "journal" or "bore", not {roundness_of!r}')
     if roundness is not None and np.ndim(roundness) == 0:
@@ -203,7 +204,7 @@ def tolerance_study(
     # The extremes are refused now, not by whichever draw first comes near them.
     for clearance, oil in (low[:2], high[:2]):
         _built(job(clearance, oil, high[2], 0.0))
-    draws = np.random.default_rng(as_count("seed", seed)).uniform(low, high, (samples, 4))
+    draws = np.random.default_rng(whole("seed", seed)).uniform(low, high, (samples, 4))
     thresholds = _thresholds([job(*draw) for draw in draws.tolist()], "auto", executor)
     return ToleranceStudy(*read_only(draws).T, *thresholds[:3])
 

@@ -14,7 +14,7 @@ from leastwise.bearing import Case, stability_curve, tolerance_study
 from leastwise.bearing._rotor import RPM, Method
 from leastwise.bearing._units import in_si
 from leastwise.cli import options
-from leastwise.cli.output import Failure, picture, print_table, protect_inputs, write_csv
+from leastwise.cli.output import Failure, flatten, picture, print_table, protect_inputs, write_csv
 from leastwise.io.results import Row, to_json
 
 # For people: the unit in which a quantity is shown, and that unit's size in SI.
@@ -94,7 +94,7 @@ def point(case: Case, speed: str | None) -> _Answer:
     return _Answer(
         vars(found),
         _quantities(vars(found)),
-        lambda: [_flat(vars(found))],
+        lambda: [flatten(vars(found))],
         lambda plot, ax: plot.pressure_map(rotor.bearing.film(found.position, running), ax),
     )
 
@@ -205,18 +205,8 @@ def _running_speed(case: Case, option: str | None) -> float:
     return speed
 
 
-def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Give each entry of a vector or matrix a name of its own, such as ``stiffness_xy``."""
-    flat = {}
-    for name, value in values.items():
-        for index in np.ndindex(np.shape(value)):
-            suffix = "".join("xy"[axis] for axis in index)
-            flat[f"{name}_{suffix}".removesuffix("_")] = np.asarray(value)[index].item()
-    return flat
-
-
 def _rows(columns: Mapping[str, Any]) -> list[Row]:
-    names = _flat({name: column[0] for name, column in columns.items()})
+    names = flatten({name: column[0] for name, column in columns.items()})
     cells = np.column_stack(list(columns.values())).tolist()
     return [dict(zip(names, row, strict=True)) for row in cells]
 
@@ -224,7 +214,7 @@ def _rows(columns: Mapping[str, Any]) -> list[Row]:
 def _everyday(values: Mapping[str, Any]) -> Iterable[tuple[str, Any, str]]:
     for name, value in values.items():
         unit, size = _SHOWN_IN.get(name, ("", None))
-        for part, entry in _flat({name: value if size is None else value / size}).items():
+        for part, entry in flatten({name: value if size is None else value / size}).items():
             yield part, entry, unit
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from leastwise import geometry
 from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option
-from leastwise.cli.output import Failure, picture, print_table, protect_inputs, write_csv
+from leastwise.cli.output import Failure, flatten, picture, print_table, protect_inputs, write_csv
 from leastwise.io.points import read_points
 from leastwise.io.results import Row, to_json
 
@@ -64,7 +64,7 @@ def fit(
         # A column called "radius" may well be what the points are grouped by.
         key = "group" if group in (*attributes, "scale", "rms", "error") else group
         rows.append({key: name, **found} if key else found)
-    flat = [_flatten(row) for row in rows]
+    flat = [flatten(row, {"semi_axes": ("major", "minor")}) for row in rows]
     if as_json:
         click.echo(to_json(rows if group else rows[0]))
     else:
@@ -96,18 +96,6 @@ def _describe(result: geometry.Fit, attributes: tuple[str, ...]) -> Row:
         **counts,
         "converged": result.converged,
     }
-
-
-def _flatten(row: Row) -> Row:
-    """Give each component of a vector a column of its own."""
-    flat: dict[str, object] = {}
-    for name, value in row.items():
-        if isinstance(value, np.ndarray):
-            parts = ("major", "minor") if name == "semi_axes" else "xyz"
-            flat |= {f"{name}_{part}": x for part, x in zip(parts, value.tolist(), strict=False)}
-        else:
-            flat[name] = value
-    return flat
 
 
 def _draw(path: Path, results: dict[str, geometry.Fit], total: int) -> None:

@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 import click
+from tqdm import tqdm
 
 from leastwise._jobs import with_progress
 from leastwise.cli.options import (
@@ -91,7 +92,7 @@ def present(
                 **dict.fromkeys(columns, 9),
                 "cause": -1,
             }
-            to_table = streamed_table(widths)
+            to_table = streamed_table(widths, tqdm.write)  # Above the progress bar.
             writers.append(
                 lambda report: to_table(_flat(report) | {"cause": "; ".join(report.causes)})
             )

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+import numpy as np
 
 from leastwise.io.results import Row, csv_rows
 
@@ -32,28 +33,49 @@ def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> No
             raise Failure(f"{source} is an input, and would be overwritten")
 
 
+def flatten(row: Row, parts: Mapping[str, Sequence[str]] | None = None) -> dict[str, Any]:
+    """Make every value a scalar.
+
+    An array's entries get columns such as ``stiffness_xy``, unless `parts` names them otherwise. A
+    mapping's get columns such as ``fractions[sand]``. A list of texts is joined.
+    """
+    flat = {}
+    for name, value in row.items():
+        if isinstance(value, np.ndarray):
+            axes = (parts or {}).get(name, "xyz")
+            for index in np.ndindex(value.shape):
+                suffix = "".join(axes[axis] for axis in index)
+                flat[f"{name}_{suffix}".removesuffix("_")] = value[index].item()
+        elif isinstance(value, Mapping):
+            flat |= {f"{name}[{key}]": entry for key, entry in value.items()}
+        else:
+            flat[name] = "; ".join(value) if isinstance(value, list | tuple) else value
+    return flat
+
+
 def print_table(rows: Sequence[Row]) -> None:
     """Print rows of scalars in aligned columns, numbers to the right."""
-    columns = []
+    widths = {}
     for name in _column_names(rows):
         values = [row.get(name) for row in rows]
-        cells = [_readable(name), *map(_readable, values)]
-        align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
-        width = max(map(len, cells))
-        columns.append([align(cell, width) for cell in cells])
-    click.echo("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
+        width = max(len(_readable(value)) for value in [name, *values])
+        widths[name] = -width if any(isinstance(value, str) for value in values) else width
+    write = streamed_table(widths)
+    for row in rows:
+        write(row)
 
 
-def streamed_table(widths: Mapping[str, int]) -> Callable[[Row], None]:
+def streamed_table(
+    widths: Mapping[str, int], echo: Callable[[str], None] = click.echo
+) -> Callable[[Row], None]:
     """Print a heading, and give a function that prints a row. A negative width aligns left."""
-    from tqdm import tqdm
 
     def write(row: Row) -> None:
         cells = []
         for name, width in widths.items():
             align = str.ljust if width < 0 else str.rjust
-            cells.append(align(_readable(row[name]), max(abs(width), len(name))))
-        tqdm.write("  ".join(cells).rstrip())  # Above the progress bar, if there is one.
+            cells.append(align(_readable(row.get(name)), max(abs(width), len(name))))
+        echo("  ".join(cells).rstrip())
 
     write({name: name for name in widths})
     return write

@@ -12,7 +12,7 @@ import numpy as np
 from leastwise import unmixing
 from leastwise._jobs import with_progress
 from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option
-from leastwise.cli.output import Failure, picture, print_table, protect_inputs, write_csv
+from leastwise.cli.output import Failure, flatten, picture, print_table, protect_inputs, write_csv
 from leastwise.io.laboratory import read_samples_and_standards
 from leastwise.io.results import Row, json_rows
 
@@ -53,7 +53,7 @@ def unmix(
     result = _unmix_files(samples, standards, unmatched)
     records = _records(result)
     if output:
-        write_csv(output, [_flat(record) for record in records])
+        write_csv(output, [flatten(record) for record in records])
     if as_json:
         with json_rows(sys.stdout) as write:
             for record in records:
@@ -105,16 +105,6 @@ def _records(result: unmixing.Unmixing) -> list[Row]:
         columns[name] = [peaks[flags][np.argsort(-sizes[flags])].tolist() for flags, sizes in pairs]
     columns["error"] = [errors.get(row) for row in range(len(result))]
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _flat(record: Row) -> Row:
-    row: dict[str, object] = {}
-    for name, value in record.items():
-        if name in _BY_SOURCE:
-            row |= {f"{name}[{source}]": number for source, number in value.items()}
-        else:
-            row[name] = "; ".join(value) if name in _BY_PEAK else value
-    return row
 
 
 def _readable(record: Row) -> Row:

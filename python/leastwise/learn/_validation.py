@@ -7,12 +7,14 @@ otherwise, samples come out as finite float64 rows in C order, which may share t
 """
 
 import sys
+import warnings
 from math import isfinite
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -202,3 +204,12 @@ def _weights(sample_weight: ArrayLike, count: int) -> FloatArray:
     if not weights.any():
         raise ValueError("sample_weight must not be all zero: give some row a non-zero weight")
     return weights
+
+
+def warn_unconverged(estimator: Any) -> None:
+    """Say that `max_iter` ran out before `tol` was met, as from the caller of ``fit``."""
+    message = (
+        f"{type(estimator).__name__} did not reach tol={estimator.tol} "
+        f"within max_iter={estimator.max_iter} iterations: raise either"
+    )
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)

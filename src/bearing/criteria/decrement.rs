@@ -167,7 +167,8 @@ fn clear_run(swings: &[Swing], overlap: usize) -> Option<Range<usize>> {
     let is_lost = |&at: &usize| {
         let near = &swings[at.saturating_sub(overlap)..swings.len().min(at + overlap + 1)];
         swings[at].amplitude
-            < LEAST_CONTRAST * super::median(near.iter().map(|swing| swing.noise).collect())
+            < LEAST_CONTRAST
+                * crate::solve::order::middle(near.iter().map(|swing| swing.noise).collect())
     };
     let end = (top..swings.len()).find(is_lost).unwrap_or(swings.len());
     let mut start = (0..top).rfind(is_lost).map_or(0, |lost| lost + 1);

@@ -8,8 +8,6 @@ mod width;
 pub use decrement::{Decrement, log_decrement};
 pub use width::{Band, orbit_width};
 
-use crate::solve::order::ranked;
-
 /// The weighted least-squares slope of `(x, y, weight)`.
 fn slope(points: impl Iterator<Item = (f64, f64, f64)> + Clone) -> f64 {
     let total: f64 = points.clone().map(|(_, _, weight)| weight).sum();
@@ -23,10 +21,4 @@ fn slope(points: impl Iterator<Item = (f64, f64, f64)> + Clone) -> f64 {
 /// The weight of a size's logarithm: by its noise, but equal among all that are known to 1%.
 fn weight(size: f64, noise: f64) -> f64 {
     1.0 / ((noise / size).powi(2) + 1e-4)
-}
-
-/// NaN if there are no values.
-fn median(mut values: Vec<f64>) -> f64 {
-    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
-    0.5 * (ranked(&mut values, last / 2) + ranked(&mut values, last.div_ceil(2)))
 }

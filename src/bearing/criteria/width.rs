@@ -6,10 +6,11 @@
 use std::f64::consts::{PI, TAU};
 
 use super::decrement::log_decrement;
-use super::{median, slope, weight};
+use super::{slope, weight};
 use crate::bearing::Vector;
 use crate::error::{Error, Result, require_at_most, require_finite};
 use crate::runtime::checkpoint;
+use crate::solve::order::middle;
 use crate::solve::roots::brent;
 
 const MAX_RAYS: usize = 3600;
@@ -83,7 +84,7 @@ pub fn orbit_width(
             .map(|radii| unit * radii.iter().sum::<f64>() / radii.len() as f64)
             .collect(),
         width: crossings.iter().map(|radii| unit * width(radii)).collect(),
-        growth: median(crossings.iter().map(growth).collect()),
+        growth: middle(crossings.iter().map(growth).collect()),
         period: x.period,
     })
 }
@@ -93,7 +94,7 @@ fn smoothed(points: Vec<Vector>, period: f64) -> (Vec<Vector>, f64) {
     // Fourth differences cancel the orbit; white noise gives their lengths this median.
     const MEDIAN_LENGTH: f64 = 9.85;
     let difference = |p: &[Vector]| (p[0] + p[4] - 4.0 * (p[1] + p[3]) + 6.0 * p[2]).norm();
-    let noise = median(points.windows(5).map(difference).collect()) / MEDIAN_LENGTH;
+    let noise = middle(points.windows(5).map(difference).collect()) / MEDIAN_LENGTH;
     let reach = (period / 8.0) as usize;
     if reach < 2 || noise.is_nan() || noise < 1e-4 {
         return (points, if reach < 2 { 0.0 } else { noise });

@@ -5,7 +5,7 @@
 //! nodes are solved for the source and for a unit pressure there, and its own balance mixes the two.
 
 use super::geometry::Geometry;
-use super::lanes::{Block, multiply};
+use super::lanes::multiply;
 use super::ring::Ring;
 use crate::runtime::simd::*;
 

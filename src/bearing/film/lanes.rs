@@ -5,25 +5,6 @@
 
 use crate::runtime::simd::*;
 
-pub const LANES: usize = 8;
-
-/// Eight rows of a column.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(64))]
-pub struct Block(pub [f64; LANES]);
-
-impl Block {
-    #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S) -> f64x8<S> {
-        f64x8::load_array_ref(simd, &self.0)
-    }
-
-    #[inline(always)]
-    pub fn store<S: Simd>(&mut self, values: f64x8<S>) {
-        values.store_array(&mut self.0);
-    }
-}
-
 /// The blocks in a column of `rows`: one of the counts that [`on_columns!`] compiles for.
 pub fn blocks_for(rows: usize) -> usize {
     match rows.div_ceil(LANES) {

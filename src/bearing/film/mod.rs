@@ -18,7 +18,7 @@ pub use mesh::Mesh;
 pub use section::Section;
 
 use self::gumbel::Gumbel;
-use self::lanes::{Block, entry, on_columns};
+use self::lanes::{entry, on_columns};
 use self::ring::Ring;
 use self::swift_stieber::SwiftStieber;
 use super::Vector;

@@ -5,7 +5,8 @@
 
 use std::f64::consts::PI;
 
-use super::lanes::{Block, blocks_for, column_of, matrix_of};
+use super::lanes::{blocks_for, column_of, matrix_of};
+use crate::runtime::simd::Block;
 
 #[derive(Debug)]
 pub struct Section {

@@ -19,7 +19,7 @@
 //! touch zero, bounds `P` from above, so the column where it touches is always dry.
 
 use super::geometry::Geometry;
-use super::lanes::{Block, LANES, invert, multiply, row_numbers};
+use super::lanes::{invert, multiply, row_numbers};
 use super::ring::Ring;
 use crate::error::Result;
 use crate::runtime::checkpoint;

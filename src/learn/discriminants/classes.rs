@@ -10,8 +10,9 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use crate::error::{Error, Result};
 use crate::linalg::centered::{Centered, Groups, Samples, select_rows};
 use crate::linalg::dense::apply;
-use crate::linalg::lanes::{self, Lanes};
+use crate::linalg::lanes;
 use crate::linalg::operator::{Operator, Targets};
+use crate::runtime::simd::Block;
 
 /// The class of each sample, numbered from zero.
 pub struct Classes {
@@ -120,7 +121,7 @@ impl<'a> Indicators<'a> {
     }
 
     /// One block of the columns of [`Indicators::rows`].
-    pub fn block(&self, labels: &[usize], block: &Range<usize>) -> Vec<Lanes> {
+    pub fn block(&self, labels: &[usize], block: &Range<usize>) -> Vec<Block> {
         let heights = lanes_of(block, |class| self.heights[class]);
         let others = heights * lanes_of(block, |class| -self.shares[class]);
         let own = |label| lanes_of(block, |class| f64::from(class == label));
@@ -128,7 +129,7 @@ impl<'a> Indicators<'a> {
     }
 
     /// `y'y` for one block of columns.
-    pub fn squares(&self, block: &Range<usize>) -> Lanes {
+    pub fn squares(&self, block: &Range<usize>) -> Block {
         lanes_of(block, |class| {
             let size = self.classes.sizes[class] as f64;
             self.heights[class].powi(2) * size * (1.0 - self.shares[class])
@@ -136,13 +137,13 @@ impl<'a> Indicators<'a> {
     }
 
     /// One block of the columns of `X'Y`.
-    pub fn moments_block(&self, block: &Range<usize>) -> Vec<Lanes> {
+    pub fn moments_block(&self, block: &Range<usize>) -> Vec<Block> {
         lanes::pack(self.moments.slice(s![.., block.clone()]))
     }
 }
 
-fn lanes_of(block: &Range<usize>, value: impl Fn(usize) -> f64) -> Lanes {
-    Lanes::from_fn(|lane| if lane < block.len() { value(block.start + lane) } else { 0.0 })
+fn lanes_of(block: &Range<usize>, value: impl Fn(usize) -> f64) -> Block {
+    Block::from_fn(|lane| if lane < block.len() { value(block.start + lane) } else { 0.0 })
 }
 
 impl Targets for Indicators<'_> {

@@ -13,10 +13,11 @@ use crate::error::{Error, Result};
 use crate::linalg::centered::{Centered, Samples, combine_columns};
 use crate::linalg::conjugate_gradients::{Outcome, observe_path};
 use crate::linalg::dense::{add_product, multiply_into};
-use crate::linalg::lanes::{self, Lanes};
+use crate::linalg::lanes;
 use crate::linalg::operator::require_table;
 use crate::linalg::spectrum::Spectrum;
 use crate::runtime::parallel_map;
+use crate::runtime::simd::Block;
 use crate::runtime::simd::vectorized;
 
 /// Decades below the largest L1 penalty, or to each side of the default ridge.
@@ -87,8 +88,8 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    fn predict(&self, weights: &[Lanes]) -> Vec<Lanes> {
-        let mut out = vec![Lanes::ZERO; self.labels.len()];
+    fn predict(&self, weights: &[Block]) -> Vec<Block> {
+        let mut out = vec![Block::ZERO; self.labels.len()];
         match &self.held_out {
             Samples::Dense(values) => {
                 multiply_into(lanes::view_mut(&mut out), values.view(), lanes::view(weights));
@@ -102,9 +103,9 @@ impl Trial<'_> {
     }
 
     /// The sum of squared errors over one block of classes.
-    fn error(&self, block: &Range<usize>, predicted: &[Lanes]) -> f64 {
+    fn error(&self, block: &Range<usize>, predicted: &[Block]) -> f64 {
         let errors = self.targets.block(&self.labels, block).into_iter().zip(predicted);
-        Lanes::total(errors.map(|(truth, &guess)| (truth - guess) * (truth - guess))).0.iter().sum()
+        Block::total(errors.map(|(truth, &guess)| (truth - guess) * (truth - guess))).0.iter().sum()
     }
 
     fn ridge_path(&self, alphas: &[f64], settings: Settings) -> Result<(Array1<f64>, Outcome)> {

@@ -13,9 +13,10 @@ use super::{Classes, Indicators, Projection, no_direction};
 use crate::error::Result;
 use crate::linalg::centered::{Centered, Samples};
 use crate::linalg::conjugate_gradients::{self, Outcome, Stopping};
-use crate::linalg::lanes::{self, Lanes};
+use crate::linalg::lanes;
 use crate::linalg::ridge;
 use crate::runtime::parallel_map;
+use crate::runtime::simd::Block;
 
 /// Sparse samples are solved directly if their shorter side is at most this. Without a penalty,
 /// iteration is slow, so the direct solve pays for longer.
@@ -108,20 +109,20 @@ pub fn solve_ridge(
             conjugate_gradients::solve(sparse, moments, penalty, stopping)?;
         // An unpenalised problem has no finite gap short of its exact solution.
         let gap = |lane| if squares[lane] > 0.0 { squares[lane] / (2.0 * penalty) } else { 0.0 };
-        Ok(Block { weights, gaps: Lanes::from_fn(gap), outcome })
+        Ok(Solved { weights, gaps: Block::from_fn(gap), outcome })
     })?;
     Ok(Solution::from_blocks(targets, blocks))
 }
 
 /// The solution for one block of classes. Its gaps are `n` times those of the stated objective.
-pub struct Block {
-    pub weights: Vec<Lanes>,
-    pub gaps: Lanes,
+pub struct Solved {
+    pub weights: Vec<Block>,
+    pub gaps: Block,
     pub outcome: Outcome,
 }
 
 impl Solution {
-    fn from_blocks(targets: &Indicators, blocks: Vec<Block>) -> Self {
+    fn from_blocks(targets: &Indicators, blocks: Vec<Solved>) -> Self {
         let (rows, shape) = (targets.classes.labels.len() as f64, targets.moments.dim());
         let gaps = blocks.iter().flat_map(|block| block.gaps.0).take(shape.1);
         Self {

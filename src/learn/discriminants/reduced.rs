@@ -5,15 +5,16 @@ use std::ops::Range;
 use ndarray::{Array2, s};
 
 use super::Indicators;
-use super::least_squares::{Block, Settings};
+use super::least_squares::{Settings, Solved};
 use crate::error::Result;
 use crate::linalg::centered::{Centered, CenteredDense, CenteredSparse};
 use crate::linalg::conjugate_gradients::Outcome;
-use crate::linalg::lanes::{self, Lanes};
+use crate::linalg::lanes;
 use crate::linalg::operator::{Operator, Targets};
 use crate::linalg::ridge::UnitColumns;
 use crate::linalg::spectrum::Spectrum;
 use crate::runtime::parallel_map;
+use crate::runtime::simd::Block;
 use crate::solve::elastic_net::{Columns, DenseColumns, ElasticNet, Penalty};
 
 /// The problem in the form that suits coordinate descent.
@@ -51,11 +52,11 @@ impl<'a> Reduced<'a> {
         &self,
         alphas: &[f64],
         settings: Settings,
-        observe: impl Fn(&Range<usize>, &[Lanes]) -> T + Sync,
-    ) -> Result<Vec<(Block, Vec<T>)>> {
+        observe: impl Fn(&Range<usize>, &[Block]) -> T + Sync,
+    ) -> Result<Vec<(Solved, Vec<T>)>> {
         parallel_map(lanes::runs(self.targets.classes.count()), |block| {
             let mut seen = Vec::new();
-            let observe = &mut |weights: &[Lanes]| seen.push(observe(&block, weights));
+            let observe = &mut |weights: &[Block]| seen.push(observe(&block, weights));
             let last = match &self.form {
                 Form::Sparse(columns) => {
                     self.follow_block(*columns, &block, alphas, settings, observe)
@@ -74,8 +75,8 @@ impl<'a> Reduced<'a> {
         block: &Range<usize>,
         alphas: &[f64],
         Settings { l1_ratio, stopping }: Settings,
-        observe: &mut dyn FnMut(&[Lanes]),
-    ) -> Result<Block> {
+        observe: &mut dyn FnMut(&[Block]),
+    ) -> Result<Solved> {
         let labels = &self.targets.classes.labels;
         let targets = match &self.form {
             Form::Root(_, coordinates) => lanes::pack(coordinates.slice(s![.., block.clone()])),
@@ -91,7 +92,7 @@ impl<'a> Reduced<'a> {
             observe(solver.weights());
         }
         let (weights, gaps) = solver.finish();
-        Ok(Block { weights, gaps, outcome })
+        Ok(Solved { weights, gaps, outcome })
     }
 }
 

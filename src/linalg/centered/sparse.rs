@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
 use super::{Groups, Summary};
 use crate::error::{Error, Result};
-use crate::linalg::lanes::{Lanes, map_columns};
+use crate::linalg::lanes::map_columns;
 use crate::linalg::operator::Operator;
 use crate::linalg::sparse::Sparse;
 use crate::runtime::simd::*;
@@ -59,23 +59,23 @@ impl<'a> CenteredSparse<'a> {
     }
 
     /// Writes `(X - 1 m') weights`.
-    pub fn times_lanes(&self, weights: &[Lanes], out: &mut [Lanes]) {
+    pub fn times_lanes(&self, weights: &[Block], out: &mut [Block]) {
         let (columns, mean) = (&self.columns, &self.implicit_mean);
         vectorized!(simd => combine_columns(simd, columns, mean, weights, out));
     }
 
     /// Writes `(X - 1 m')' rows`.
-    pub fn transposed_times_lanes(&self, rows: &[Lanes], out: &mut [Lanes]) {
+    pub fn transposed_times_lanes(&self, rows: &[Block], out: &mut [Block]) {
         vectorized!(simd => self.correlate(simd, rows, out));
     }
 
     #[simd]
-    fn correlate<S: Simd>(&self, simd: S, rows: &[Lanes], out: &mut [Lanes]) {
-        let total = Lanes::total(rows.iter().copied());
+    fn correlate<S: Simd>(&self, simd: S, rows: &[Block], out: &mut [Block]) {
+        let total = Block::total(rows.iter().copied());
         for ((out, column), &mean) in
             out.iter_mut().zip(self.columns.lines()).zip(&self.implicit_mean)
         {
-            *out = column.dot_lanes(simd, rows) - total * Lanes::splat(mean);
+            *out = column.dot_lanes(simd, rows) - total * Block::splat(mean);
         }
     }
 }
@@ -86,15 +86,15 @@ pub fn combine_columns<S: Simd>(
     simd: S,
     columns: &Sparse,
     mean: &[f64],
-    weights: &[Lanes],
-    out: &mut [Lanes],
+    weights: &[Block],
+    out: &mut [Block],
 ) {
-    out.fill(Lanes::ZERO);
-    let mut shift = Lanes::ZERO;
+    out.fill(Block::ZERO);
+    let mut shift = Block::ZERO;
     for (column, (&weights, &mean)) in weights.iter().zip(mean).enumerate() {
-        if weights != Lanes::ZERO {
+        if weights != Block::ZERO {
             columns.line(column).add_to_lanes(simd, out, weights);
-            shift = shift + weights * Lanes::splat(mean);
+            shift = shift + weights * Block::splat(mean);
         }
     }
     for out in out {

@@ -4,7 +4,7 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::linalg::centered::CenteredSparse;
 use crate::linalg::dense::multiply_into;
-use crate::linalg::lanes::{self, Lanes};
+use crate::linalg::lanes;
 use crate::linalg::vector::{add_scaled, dot, squared_norm};
 use crate::runtime::simd::*;
 
@@ -14,7 +14,7 @@ pub trait Columns: Sync {
     fn squares(&self) -> &[f64];
     fn mean(&self, column: usize) -> f64;
     /// Writes `X' rows`.
-    fn correlate(&self, rows: &[Lanes], out: &mut [Lanes]);
+    fn correlate(&self, rows: &[Block], out: &mut [Block]);
     fn dot<S: Simd>(&self, simd: S, column: usize, vector: &[f64]) -> f64;
     /// `vector += factor column`.
     fn add_to<S: Simd>(&self, simd: S, column: usize, vector: &mut [f64], factor: f64);
@@ -31,7 +31,7 @@ impl Columns for CenteredSparse<'_> {
         self.implicit_mean[column]
     }
 
-    fn correlate(&self, rows: &[Lanes], out: &mut [Lanes]) {
+    fn correlate(&self, rows: &[Block], out: &mut [Block]) {
         self.transposed_times_lanes(rows, out);
     }
 
@@ -83,7 +83,7 @@ impl Columns for DenseColumns {
         0.0
     }
 
-    fn correlate(&self, rows: &[Lanes], out: &mut [Lanes]) {
+    fn correlate(&self, rows: &[Block], out: &mut [Block]) {
         let transposed = ArrayView2::from_shape((self.squares.len(), self.rows), &self.entries)
             .expect("every column has the same length");
         multiply_into(lanes::view_mut(out), transposed, lanes::view(rows));

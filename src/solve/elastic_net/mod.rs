@@ -21,7 +21,6 @@ pub use columns::{Columns, DenseColumns};
 use self::descent::WorkingSet;
 use crate::error::Result;
 use crate::linalg::conjugate_gradients::{Outcome, Stopping};
-use crate::linalg::lanes::Lanes;
 use crate::linalg::vector::{dot, squared_norm};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
@@ -42,10 +41,10 @@ pub struct Penalty {
 pub struct ElasticNet<'a, C> {
     columns: &'a C,
     problems: Vec<Problem>,
-    weights: Vec<Lanes>,
+    weights: Vec<Block>,
     /// `X'e`, always up to date.
-    correlations: Vec<Lanes>,
-    gaps: Lanes,
+    correlations: Vec<Block>,
+    gaps: Block,
 }
 
 struct Problem {
@@ -76,9 +75,9 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
     /// square root of their Gram matrix, and `targets` to their coordinates in its range.
     pub fn new(
         columns: &'a C,
-        targets: &[Lanes],
-        correlations: Vec<Lanes>,
-        squares: Lanes,
+        targets: &[Block],
+        correlations: Vec<Block>,
+        squares: Block,
     ) -> Self {
         let problem = |lane| {
             let target: Vec<_> = targets.iter().map(|row| row[lane]).collect();
@@ -86,19 +85,19 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
             let (residual, squares) = (target.clone(), squares[lane]);
             Problem { residual, target, squares, unreachable, last_violation: f64::INFINITY }
         };
-        let weights = vec![Lanes::ZERO; columns.squares().len()];
+        let weights = vec![Block::ZERO; columns.squares().len()];
 
         let problems = (0..LANES).map(problem).collect();
-        Self { columns, problems, weights, correlations, gaps: Lanes::ZERO }
+        Self { columns, problems, weights, correlations, gaps: Block::ZERO }
     }
 
     /// A row per column of `X`.
-    pub fn weights(&self) -> &[Lanes] {
+    pub fn weights(&self) -> &[Block] {
         &self.weights
     }
 
     /// The weights and the duality gaps.
-    pub fn finish(self) -> (Vec<Lanes>, Lanes) {
+    pub fn finish(self) -> (Vec<Block>, Block) {
         (self.weights, self.gaps)
     }
 
@@ -128,7 +127,7 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
                 return Ok(Outcome { iterations, converged: unsolved.is_empty() });
             }
             let residuals: Vec<_> = (0..self.problems[0].residual.len())
-                .map(|row| Lanes::from_fn(|lane| self.problems[lane].residual[row]))
+                .map(|row| Block::from_fn(|lane| self.problems[lane].residual[row]))
                 .collect();
             self.columns.correlate(&residuals, &mut self.correlations);
             (open, iterations) = (unsolved, iterations + 1);

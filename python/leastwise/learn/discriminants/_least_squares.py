@@ -10,10 +10,10 @@ from sklearn.model_selection import check_cv
 from leastwise._core import as_float_array, get_num_threads
 from leastwise._core.discriminants import default_alphas, fit_least_squares, held_out_errors
 from leastwise._jobs import with_progress
+from leastwise._scalars import count, number, number_or_auto
 from leastwise._types import FloatArray
-from leastwise.learn._parameters import count, number, number_or_auto, warn_unconverged
 from leastwise.learn._projection import LinearProjection
-from leastwise.learn._validation import Samples, classification_data, for_solver
+from leastwise.learn._validation import Samples, classification_data, for_solver, warn_unconverged
 
 _MAX_ALPHAS = 10_000
 

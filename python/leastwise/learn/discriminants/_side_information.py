@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from leastwise._core import as_float_array
 from leastwise._core.discriminants import fit_side_information, project
+from leastwise._scalars import count_or_none, flag, number
 from leastwise._types import FloatArray
-from leastwise.learn._parameters import count_or_none, flag, number
 from leastwise.learn._projection import LinearProjection
 from leastwise.learn._validation import classification_data, new_samples_unread, training_samples
 

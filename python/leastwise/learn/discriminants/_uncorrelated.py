@@ -5,9 +5,9 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from leastwise._core.discriminants import fit_uncorrelated
-from leastwise.learn._parameters import count, count_or_none, number, warn_unconverged
+from leastwise._scalars import count, count_or_none, number
 from leastwise.learn._projection import LinearProjection
-from leastwise.learn._validation import classification_data, for_solver
+from leastwise.learn._validation import classification_data, for_solver, warn_unconverged
 
 
 class UncorrelatedLDA(LinearProjection):

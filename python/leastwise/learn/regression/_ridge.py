@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from leastwise._core import as_float_array
 from leastwise._core.regression import fit_ridge
+from leastwise._scalars import flag
 from leastwise._types import FloatArray
-from leastwise.learn._parameters import flag
 from leastwise.learn._validation import regression_data
 from leastwise.learn.regression._linear import LinearEstimate
 

@@ -6,8 +6,8 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from leastwise._core.regression import fit_robust
-from leastwise.learn._parameters import count, flag, number, warn_unconverged
-from leastwise.learn._validation import regression_data
+from leastwise._scalars import count, flag, number
+from leastwise.learn._validation import regression_data, warn_unconverged
 from leastwise.learn.regression._linear import LinearEstimate
 
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from leastwise._core.subspaces import fit_subspaces, subspace_scores
+from leastwise._scalars import count_or_none, number, number_or_auto
 from leastwise._types import FloatArray
-from leastwise.learn._parameters import count_or_none, number, number_or_auto
 from leastwise.learn._validation import classification_data, new_samples_unread
 
 

@@ -12,10 +12,15 @@ from leastwise._core import as_float_array
 from leastwise._core.discriminants import project
 from leastwise._core.subspaces import Factorization, parts_discriminant, parts_encoder
 from leastwise._jobs import with_progress
+from leastwise._scalars import count, count_or_none, flag, number
 from leastwise._types import FloatArray
-from leastwise.learn._parameters import count, count_or_none, flag, number, warn_unconverged
 from leastwise.learn._projection import LinearProjection
-from leastwise.learn._validation import classification_data, new_samples_unread, training_samples
+from leastwise.learn._validation import (
+    classification_data,
+    new_samples_unread,
+    training_samples,
+    warn_unconverged,
+)
 
 _DEFAULT_PARTS = 81
 _MAX_PARTS = 4096

@@ -15,8 +15,8 @@ from leastwise._core.subspaces import (
     smooth_embedding,
     smooth_regression,
 )
+from leastwise._scalars import count, count_or_none, flag, number_or_auto
 from leastwise._types import FloatArray
-from leastwise.learn._parameters import count, count_or_none, flag, number_or_auto
 from leastwise.learn._projection import LinearPrediction, LinearProjection
 from leastwise.learn._validation import (
     classification_data,

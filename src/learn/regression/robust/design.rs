@@ -17,8 +17,8 @@ use crate::linalg::vector::squared_norm;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
 use crate::solve::least_squares::{inverse_triangle, triangle};
+use crate::solve::order::CaseWeights;
 use crate::solve::order::ranked;
-use crate::solve::votes::Votes;
 
 /// A direction this faint, among columns of unit length, is no direction.
 const DEPENDENT: f64 = 1e-11;
@@ -64,7 +64,7 @@ fn median_distance(values: &[f64], center: f64) -> (f64, f64) {
     distances.resize(padded(count), f64::INFINITY);
     let rank = count.div_ceil(2) as f64 - 0.5;
     let median =
-        vectorized!(simd => Votes::equal(count).quantile(simd, &distances, rank, f64::NAN));
+        vectorized!(simd => CaseWeights::equal(count).quantile(simd, &distances, rank, f64::NAN));
     (median.max(1e-300), 1.0 - count as f64 / values.len() as f64)
 }
 

@@ -1,4 +1,4 @@
-//! Order statistics by selection. The values are reordered.
+//! Order statistics by selection (introselect). The values are reordered.
 
 /// The value that `place` others lie below.
 pub fn ranked(values: &mut [f64], place: usize) -> f64 {
@@ -14,4 +14,10 @@ pub fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
 /// The upper median; `None` if there are no values.
 pub fn median(values: &mut [f64]) -> Option<f64> {
     quantile(values, 0.5)
+}
+
+/// The median, midway between the two central values of an even count; NaN if there are none.
+pub fn middle(mut values: Vec<f64>) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    ranked(&mut values, last / 2).midpoint(ranked(&mut values, last.div_ceil(2)))
 }

@@ -1,24 +1,24 @@
-//! What the majority of observations says: quantiles of |residual|, and draws by weight.
+//! Weighted quantiles of |residual| by interpolation search, and draws by weight.
 //!
 //! A quantile is found by counting, not by sorting or partitioning. Each pass counts the residuals
 //! within a probe, without a branch, and the next probe is interpolated from the counts. From a
 //! good guess that takes one to three passes, needs no scratch, and treats weights exactly.
 
-use super::order::ranked;
+use super::selection::ranked;
 use crate::runtime::simd::*;
 
 /// Probes that may be interpolated before every other one bisects, which bounds the worst case.
 const INTERPOLATED_PROBES: u32 = 8;
 
-/// Each observation's say in quantiles and draws.
-pub struct Votes {
+/// How much each observation counts in quantiles and draws.
+pub struct CaseWeights {
     rows: usize,
-    /// `None` where every row has one vote.
+    /// `None` where every row has weight 1.
     unequal: Option<Unequal>,
 }
 
 struct Unequal {
-    votes: Vec<f64>,
+    weights: Vec<f64>,
     cumulative: Vec<f64>,
     smallest: f64,
     effective_rows: usize,
@@ -26,18 +26,18 @@ struct Unequal {
 
 /// The residuals as a probe divides them.
 struct Split {
-    votes_within: f64,
+    weight_within: f64,
     largest_within: f64,
     smallest_beyond: f64,
 }
 
-impl Votes {
-    /// One vote for each of `rows` observations.
+impl CaseWeights {
+    /// A weight of 1 for each of `rows` observations.
     pub fn equal(rows: usize) -> Self {
         Self { rows, unequal: None }
     }
 
-    /// Votes in proportion to `weights`, except that the `quorum` heaviest rows vote alike.
+    /// In proportion to `weights`, except that the `quorum` heaviest rows count alike.
     ///
     /// A model can pass exactly through a few rows, so those must never form a majority.
     pub fn weighted(weights: &[f64], quorum: usize) -> Self {
@@ -46,19 +46,19 @@ impl Votes {
         let cap = ranked(&mut positive, place);
         let smallest = positive.iter().fold(cap, |least, &weight| least.min(weight)) / cap;
 
-        let mut votes = positive;
-        votes.clear();
-        votes.extend(weights.iter().map(|weight| weight.min(cap) / cap));
+        let mut capped = positive;
+        capped.clear();
+        capped.extend(weights.iter().map(|weight| weight.min(cap) / cap));
         let mut total = 0.0;
-        let add = |vote: &f64| {
-            total += vote;
+        let add = |weight: &f64| {
+            total += weight;
             total
         };
-        let cumulative = votes.iter().map(add).collect();
-        let squares: f64 = votes.iter().map(|vote| vote * vote).sum();
+        let cumulative = capped.iter().map(add).collect();
+        let squares: f64 = capped.iter().map(|weight| weight * weight).sum();
         let effective_rows = (total * total / squares).round() as usize;
-        votes.resize(padded(weights.len()), 0.0);
-        let unequal = Unequal { votes, cumulative, smallest, effective_rows };
+        capped.resize(padded(weights.len()), 0.0);
+        let unequal = Unequal { weights: capped, cumulative, smallest, effective_rows };
         Self { rows: weights.len(), unequal: Some(unequal) }
     }
 
@@ -66,12 +66,12 @@ impl Votes {
         self.unequal.as_ref().map_or(self.rows as f64, |unequal| unequal.cumulative[self.rows - 1])
     }
 
-    /// The number of equal votes that would be as informative (Kish's effective sample size).
+    /// The number of equal weights that would be as informative (Kish's effective sample size).
     pub fn effective_rows(&self) -> usize {
         self.unequal.as_ref().map_or(self.rows, |unequal| unequal.effective_rows)
     }
 
-    /// The row at `share`, in [0, 1), of the way through all votes.
+    /// The row at `share`, in [0, 1), of the way through the total weight.
     #[inline]
     pub fn row_at(&self, share: f64) -> usize {
         let row = match &self.unequal {
@@ -81,11 +81,11 @@ impl Votes {
         row.min(self.rows - 1)
     }
 
-    /// The votes of the residuals no larger than `bar`. `residuals` is padded with infinity.
+    /// The weight of the residuals no larger than `bar`. `residuals` is padded with infinity.
     #[inline(always)]
     pub fn within<S: Simd>(&self, simd: S, residuals: &[f64], bar: f64) -> f64 {
         if self.unequal.is_some() {
-            return self.split(simd, residuals, bar).votes_within;
+            return self.split(simd, residuals, bar).weight_within;
         }
         let mut count = 0;
         for block in blocks(residuals) {
@@ -95,7 +95,7 @@ impl Votes {
         count.into()
     }
 
-    /// The |residual| at which the running vote passes `rank`; midway if it meets `rank` exactly.
+    /// The |residual| at which the cumulative weight passes `rank`; midway if it meets `rank` exactly.
     ///
     /// So half of [`total`](Self::total) gives the usual median. `guess` affects only the time.
     #[inline(always)]
@@ -112,24 +112,24 @@ impl Votes {
         (rank, shortfall): (f64, f64),
         guess: f64,
     ) -> f64 {
-        let smallest_vote = self.unequal.as_ref().map_or(1.0, |unequal| unequal.smallest);
+        let lightest = self.unequal.as_ref().map_or(1.0, |unequal| unequal.smallest);
         let slack = (0.5 * shortfall).floor();
-        let (rank, near) = (rank - slack, smallest_vote.max(slack));
-        let (mut low, mut votes_below_low) = (0.0, 0.0);
-        let (mut high, mut votes_up_to_high) = (f64::INFINITY, f64::INFINITY);
+        let (rank, near) = (rank - slack, lightest.max(slack));
+        let (mut low, mut weight_below_low) = (0.0, 0.0);
+        let (mut high, mut weight_up_to_high) = (f64::INFINITY, f64::INFINITY);
         let mut probe = if guess.is_finite() { guess } else { residuals[0].abs().min(f64::MAX) };
         for round in 0u32.. {
-            let Split { votes_within, largest_within, smallest_beyond } =
+            let Split { weight_within, largest_within, smallest_beyond } =
                 self.split(simd, residuals, probe);
-            let excess = votes_within - rank;
+            let excess = weight_within - rank;
             if excess == 0.0 {
                 return largest_within.midpoint(smallest_beyond);
             } else if excess.abs() < near {
                 return if excess > 0.0 { largest_within } else { smallest_beyond };
             } else if excess > 0.0 {
-                (high, votes_up_to_high) = (largest_within, votes_within);
+                (high, weight_up_to_high) = (largest_within, weight_within);
             } else {
-                (low, votes_below_low) = (smallest_beyond, votes_within);
+                (low, weight_below_low) = (smallest_beyond, weight_within);
             }
             if low >= high {
                 break;
@@ -137,9 +137,10 @@ impl Votes {
             probe = if round >= INTERPOLATED_PROBES && round % 2 == 0 {
                 f64::from_bits(low.to_bits().midpoint(high.to_bits()))
             } else if high.is_infinite() {
-                low * (rank / votes_below_low).min(4.0)
+                low * (rank / weight_below_low).min(4.0)
             } else {
-                low + (high - low) * (rank - votes_below_low) / (votes_up_to_high - votes_below_low)
+                low + (high - low) * (rank - weight_below_low)
+                    / (weight_up_to_high - weight_below_low)
             };
             probe = probe.min(high.next_down()).max(low);
         }
@@ -151,21 +152,21 @@ impl Votes {
         let [zero, one, infinity] =
             [0.0, 1.0, f64::INFINITY].map(|value| f64x8::splat(simd, value));
         let (mut within, mut largest, mut smallest) = (zero, zero, infinity);
-        let unequal = self.unequal.as_ref().map(|unequal| blocks(&unequal.votes));
+        let unequal = self.unequal.as_ref().map(|unequal| blocks(&unequal.weights));
         for (index, block) in blocks(residuals).iter().enumerate() {
             let mut size = f64x8::load_array_ref(simd, block).abs();
-            let mut votes = one;
+            let mut weights = one;
             if let Some(unequal) = unequal {
-                votes = f64x8::load_array_ref(simd, &unequal[index]);
-                size = votes.simd_gt(zero).select(size, infinity);
+                weights = f64x8::load_array_ref(simd, &unequal[index]);
+                size = weights.simd_gt(zero).select(size, infinity);
             }
             let is_within = size.simd_le(probe);
-            within += is_within.select(votes, zero);
+            within += is_within.select(weights, zero);
             largest = largest.max(is_within.select(size, zero));
             smallest = smallest.min(size.simd_gt(probe).select(size, infinity));
         }
         Split {
-            votes_within: within.reduce_sum(),
+            weight_within: within.reduce_sum(),
             largest_within: largest.reduce_max(),
             smallest_beyond: smallest.reduce_min(),
         }
@@ -179,10 +180,10 @@ mod tests {
 
     use super::*;
 
-    fn median(votes: &Votes, values: &[f64], guess: f64) -> f64 {
+    fn median(cases: &CaseWeights, values: &[f64], guess: f64) -> f64 {
         let mut residuals = values.to_vec();
         residuals.resize(padded(values.len()), f64::INFINITY);
-        vectorized!(simd => votes.quantile(simd, &residuals, votes.total() / 2.0, guess))
+        vectorized!(simd => cases.quantile(simd, &residuals, cases.total() / 2.0, guess))
     }
 
     fn median_by_sorting(values: impl Iterator<Item = f64>) -> f64 {
@@ -203,7 +204,7 @@ mod tests {
             let values: Vec<f64> = (0..len).map(|_| draw()).collect();
             for guess in [0.0, 1e-300, 1.0, 1e300, f64::INFINITY] {
                 let expected = median_by_sorting(values.iter().copied());
-                assert_eq!(median(&Votes::equal(len), &values, guess), expected);
+                assert_eq!(median(&CaseWeights::equal(len), &values, guess), expected);
             }
         }
     }
@@ -215,8 +216,8 @@ mod tests {
             let values: Vec<f64> = (0..len).map(|_| random.random()).collect();
             let weights: Vec<f64> = (0..len).map(|row| (row % 3) as f64).collect();
             let repeats = (0..len).flat_map(|row| std::iter::repeat_n(values[row], row % 3));
-            let votes = Votes::weighted(&weights, 1);
-            assert_eq!(median(&votes, &values, 0.1), median_by_sorting(repeats));
+            let cases = CaseWeights::weighted(&weights, 1);
+            assert_eq!(median(&cases, &values, 0.1), median_by_sorting(repeats));
         }
     }
 }

@@ -1,14 +1,35 @@
-"""Checks of an estimator's parameters. Each returns the value as the extension wants it."""
+"""Checks of scalar arguments. Each returns the value as the extension wants it."""
 
-import warnings
 from math import inf, isfinite
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
+
+from leastwise._core import as_float_array
 
 _MAX_COUNT = 2**31 - 1
+
+
+def real(name: str, value: object) -> float:
+    """Accept one real number, of any sign or size."""
+    if type(value) is float:
+        return value
+    if hasattr(value, "units"):
+        raise TypeError(f"{name} must be a plain number in SI units, not {value!r}")
+    array = as_float_array(name, value)
+    if array.ndim:
+        raise TypeError(f"{name} must be one number, but its shape is {array.shape}")
+    return float(array)
+
+
+def whole(name: str, value: object) -> int:
+    """Accept a whole number from zero. A huge one is cut to a size that the core can refuse."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if (checked := int(value)) < 0:
+        raise ValueError(f"{name} must not be negative, but is {checked}")
+    return min(checked, 2**63 - 1)
 
 
 def number(name: str, value: Any, *, high: float = inf, positive: bool = False) -> float:
@@ -33,9 +54,7 @@ def number_or_auto(name: str, value: Any) -> float | None:
 
 def count(name: str, value: Any, *, high: int = _MAX_COUNT) -> int:
     """Accept a whole number from one up to `high`."""
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if not 1 <= int(value) <= high:
+    if not 1 <= whole(name, value) <= high:
         raise ValueError(f"{name} must be from 1 to {high}, not {value!r}")
     return int(value)
 
@@ -50,12 +69,3 @@ def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
-
-
-def warn_unconverged(estimator: Any) -> None:
-    """Say that `max_iter` ran out before `tol` was met, as from the caller of ``fit``."""
-    message = (
-        f"{type(estimator).__name__} did not reach tol={estimator.tol} "
-        f"within max_iter={estimator.max_iter} iterations: raise either"
-    )
-    warnings.warn(message, ConvergenceWarning, stacklevel=3)
