@@ -21,7 +21,7 @@ use super::shape::Shape;
 use super::spread::Spread;
 use crate::error::{Error, Result};
 use crate::runtime::simd::*;
-use crate::solve::start::Search;
+use crate::solve::consensus::LeastMedian;
 
 const MAX_NEWTON_STEPS: usize = 40;
 /// The error after a step is about the square of this share.
@@ -139,7 +139,8 @@ impl Figure for Ellipse {
     const MINIMAL: usize = 5;
     const SPAN: usize = 2;
     const FLAT: bool = false;
-    const SEARCH: Search = Search { subsets: 512, finalists: 4, trims: 2, sample: SAMPLE };
+    const SEARCH: LeastMedian =
+        LeastMedian { subsets: 512, finalists: 4, concentration_steps: 2, sample: SAMPLE };
 
     #[inline(always)]
     fn through(points: &[Vector; MAX_MINIMAL]) -> Option<Self> {

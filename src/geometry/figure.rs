@@ -5,9 +5,9 @@ use super::points::{Points, Vector};
 use super::shape::Shape;
 use crate::error::Result;
 use crate::runtime::simd::*;
+use crate::solve::consensus::{Elemental, LeastMedian};
 use crate::solve::irls::Model;
 use crate::solve::loss::GAUSSIAN_MEDIAN;
-use crate::solve::start::{Elemental, Search};
 
 /// No shape takes more points than a conic to determine.
 pub const MAX_MINIMAL: usize = 5;
@@ -26,7 +26,7 @@ pub trait Figure: Copy {
     /// Whether `refit` is exact, rather than a step.
     const FLAT: bool;
     const MEDIAN_DISTANCE: f64 = GAUSSIAN_MEDIAN;
-    const SEARCH: Search;
+    const SEARCH: LeastMedian;
 
     /// The shape through `MINIMAL` points.
     fn through(points: &[Vector; MAX_MINIMAL]) -> Option<Self>;
@@ -51,7 +51,6 @@ pub trait Figure: Copy {
 
 impl<F: Figure> Model for F {
     type Data = Points;
-    const LINEAR: bool = F::FLAT;
     const MEDIAN_RESIDUAL: f64 = F::MEDIAN_DISTANCE;
 
     #[inline(always)]
@@ -96,7 +95,7 @@ impl<F: Figure> Model for F {
 
 impl<F: Figure> Elemental for F {
     #[inline(always)]
-    fn through(points: &Points, rows: &[usize]) -> Option<Self> {
+    fn through(points: &Points, rows: &[usize]) -> impl IntoIterator<Item = Self> {
         let mut chosen = [Vector::zeros(); MAX_MINIMAL];
         for (point, &row) in chosen.iter_mut().zip(&rows[..F::MINIMAL]) {
             *point = points.get(row);

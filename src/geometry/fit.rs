@@ -12,9 +12,10 @@ use super::shape::Kind;
 use super::spread::{Spread, VARIANCE_RESOLUTION};
 use crate::error::{Error, Result, require_weights};
 use crate::runtime::simd::*;
-use crate::solve::irls::{Options, Outcome, Problem};
+use crate::solve::Termination;
+use crate::solve::consensus::LeastMedian;
+use crate::solve::irls::{MEstimate, Options, Problem};
 use crate::solve::loss::Loss;
-use crate::solve::start::Search;
 
 /// Among fewer points, the usual search has tried most subsets.
 const LEAST_FOR_SECOND_LOOK: usize = 32;
@@ -83,7 +84,8 @@ fn fit_figure<S: Simd, F: Figure>(
 
     let ends = [counted.clone().next(), counted.clone().next_back()].map(Option::unwrap_or_default);
     drop(counted);
-    let Outcome { model, scale, steps, converged, .. } = outcome;
+    let MEstimate { model, scale, steps, termination, .. } = outcome;
+    let converged = termination == Termination::Converged;
     let shape = model.finish(ends, reach)?;
     Ok(Fit {
         shape,
@@ -103,7 +105,7 @@ fn solve<S: Simd, F: Figure>(
     problem: &mut Problem<F>,
     options: Options,
     has_spare_points: bool,
-) -> Result<Option<Outcome<F>>> {
+) -> Result<Option<MEstimate<F>>> {
     if options.loss == Loss::Tukey
         && has_spare_points
         && let Some(start) = F::SEARCH.run(simd, problem, &[])?
@@ -112,24 +114,24 @@ fn solve<S: Simd, F: Figure>(
         let rows = problem.data.len();
         // Near breakdown, few subsets are clean and the outliers may form a rival shape. From a
         // start on that rival, the fit drifts to a compromise with a far larger noise level.
-        let is_doubtful = |found: &Outcome<F>| {
+        let is_doubtful = |found: &MEstimate<F>| {
             3 * problem.outlier_count() > rows || found.scale > DRIFT * found.first_scale
         };
         if first.as_ref().is_some_and(|found| rows < LEAST_FOR_SECOND_LOOK || !is_doubtful(found)) {
             return Ok(first);
         }
-        let thorough = Search { subsets: 4 * F::SEARCH.subsets, finalists: 8, ..F::SEARCH };
+        let thorough = LeastMedian { subsets: 4 * F::SEARCH.subsets, finalists: 8, ..F::SEARCH };
         let rivals = first.map(|outcome| outcome.model);
         let start = thorough.run(simd, problem, rivals.as_slice())?;
         return start.map_or(Ok(None), |start| problem.solve(simd, start, options));
     }
     match direct::<S, F>(simd, problem.data, problem.weights()) {
-        Some(model) if F::FLAT && options.loss == Loss::L2 => Ok(Some(Outcome {
+        Some(model) if F::FLAT && options.loss == Loss::L2 => Ok(Some(MEstimate {
             model,
             scale: f64::NAN,
             first_scale: f64::NAN,
             steps: 1,
-            converged: true,
+            termination: Termination::Converged,
         })),
         Some(start) => problem.solve(simd, start, options),
         None => Ok(None),

@@ -10,8 +10,8 @@ use super::shape::Shape;
 use super::spread::Spread;
 use crate::error::Result;
 use crate::runtime::simd::*;
+use crate::solve::consensus::LeastMedian;
 use crate::solve::loss::GAUSSIAN_MEDIAN;
-use crate::solve::start::Search;
 
 /// sqrt(2 ln 2), the median of Rayleigh's distribution.
 const RAYLEIGH_MEDIAN: f64 = 1.177_410_022_515_474_7;
@@ -57,7 +57,8 @@ impl<const D: usize> Figure for Line<D> {
     const SPAN: usize = 1;
     const FLAT: bool = true;
     const MEDIAN_DISTANCE: f64 = if D == 2 { GAUSSIAN_MEDIAN } else { RAYLEIGH_MEDIAN };
-    const SEARCH: Search = Search { subsets: 48, finalists: 1, trims: 2, sample: SAMPLE };
+    const SEARCH: LeastMedian =
+        LeastMedian { subsets: 48, finalists: 1, concentration_steps: 2, sample: SAMPLE };
 
     #[inline(always)]
     fn through([first, second, ..]: &[Vector; MAX_MINIMAL]) -> Option<Self> {

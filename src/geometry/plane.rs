@@ -7,7 +7,7 @@ use super::shape::Shape;
 use super::spread::Spread;
 use crate::error::Result;
 use crate::runtime::simd::*;
-use crate::solve::start::Search;
+use crate::solve::consensus::LeastMedian;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plane {
@@ -33,7 +33,8 @@ impl Figure for Plane {
     const MINIMAL: usize = 3;
     const SPAN: usize = 2;
     const FLAT: bool = true;
-    const SEARCH: Search = Search { subsets: 96, finalists: 1, trims: 2, sample: SAMPLE };
+    const SEARCH: LeastMedian =
+        LeastMedian { subsets: 96, finalists: 1, concentration_steps: 2, sample: SAMPLE };
 
     #[inline(always)]
     fn through([point, second, third, ..]: &[Vector; MAX_MINIMAL]) -> Option<Self> {

@@ -20,7 +20,7 @@ use super::shape::Shape;
 use super::spread::Spread;
 use crate::error::{Error, Result};
 use crate::runtime::simd::*;
-use crate::solve::start::Search;
+use crate::solve::consensus::LeastMedian;
 
 /// An arc that turns by less than this over its points is straight, to rounding.
 const LEAST_TURN: f64 = 1e-12;
@@ -117,7 +117,8 @@ impl<const D: usize> Figure for Round<D> {
     const MINIMAL: usize = D + 1;
     const SPAN: usize = D;
     const FLAT: bool = false;
-    const SEARCH: Search = Search { subsets: 96 * (D - 1), finalists: 1, trims: 2, sample: SAMPLE };
+    const SEARCH: LeastMedian =
+        LeastMedian { subsets: 96 * (D - 1), finalists: 1, concentration_steps: 2, sample: SAMPLE };
 
     /// Solves a |q|² + b·q = 0 by Cramer's rule. In the plane, b·z = 0 is the third equation.
     #[inline(always)]

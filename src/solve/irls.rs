@@ -1,4 +1,4 @@
-//! Iteratively reweighted least squares: the one loop behind every shape and robust regression.
+//! M-estimation by iteratively reweighted least squares (IRLS), for every shape and regression.
 //!
 //! A [`Model`] supplies residuals and one weighted step. The loop owns the rest: it estimates the
 //! noise level from the median residual, turns residuals into weights, and stops when the model
@@ -9,12 +9,14 @@
 
 use std::cell::Cell;
 
+use super::Termination;
 use super::loss::{GAUSSIAN_MEDIAN, Loss};
 use super::order::CaseWeights;
 use crate::error::{Result, require_non_negative, require_positive};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 
+/// Far above the usual five to fifty. These four were chosen by hand.
 const MAX_STEPS: usize = 500;
 /// From here on the scale moves only halfway to each estimate, which ends cycles between two.
 const UNDAMPED_STEPS: usize = 30;
@@ -26,8 +28,6 @@ const KEPT_SCRATCH: usize = 1 << 19;
 /// A shape or regression that the reweighting loop can fit.
 pub trait Model: Sized {
     type Data;
-    /// Whether `refit` lands on the weighted optimum at once, rather than stepping towards it.
-    const LINEAR: bool;
     /// The median residual for noise of unit deviation.
     const MEDIAN_RESIDUAL: f64 = GAUSSIAN_MEDIAN;
 
@@ -71,14 +71,15 @@ impl Options {
 }
 
 /// Where the loop stopped, and why.
-pub struct Outcome<M> {
+pub struct MEstimate<M> {
     pub model: M,
     /// The noise level of the last step.
     pub scale: f64,
     /// The noise level about the start.
     pub first_scale: f64,
     pub steps: usize,
-    pub converged: bool,
+    /// Never `Stalled`: a model that only rounding still moves has converged.
+    pub termination: Termination,
 }
 
 /// Observations, their prior weights, and the scratch in which models are tried against them.
@@ -86,7 +87,7 @@ pub struct Problem<'a, M: Model> {
     pub data: &'a M::Data,
     prior: Option<&'a [f64]>,
     pub(super) cases: CaseWeights,
-    /// The vote that makes a majority.
+    /// The case weight that makes a majority.
     pub(super) majority: f64,
     /// Residuals, then weights.
     scratch: Vec<f64>,
@@ -150,7 +151,7 @@ impl<'a, M: Model> Problem<'a, M> {
         simd: S,
         mut model: M,
         options: Options,
-    ) -> Result<Option<Outcome<M>>> {
+    ) -> Result<Option<MEstimate<M>>> {
         let (rank, scales_per_quantile) = self.scale_rule(options.loss);
         // Tukey's fit is wanted fast and well within its noise; the others to compare digits with.
         let usual_tolerance = if options.loss == Loss::Tukey { 1e-4 } else { 1e-9 };
@@ -181,16 +182,18 @@ impl<'a, M: Model> Problem<'a, M> {
             model = next;
 
             // In an ill-conditioned problem, rounding keeps the model moving above its resolution.
-            let stalled = movement >= last_movement && movement < 1e6 * model.resolution();
-            if stalled || movement <= tolerance * scale + model.resolution() {
-                return Ok(Some(Outcome { model, scale, first_scale, steps, converged: true }));
+            let is_rounding = movement >= last_movement && movement < 1e6 * model.resolution();
+            if is_rounding || movement <= tolerance * scale + model.resolution() {
+                let termination = Termination::Converged;
+                return Ok(Some(MEstimate { model, scale, first_scale, steps, termination }));
             }
             last_movement = movement;
         }
-        Ok(Some(Outcome { model, scale, first_scale, steps: max_steps, converged: false }))
+        let (steps, termination) = (max_steps, Termination::Limit);
+        Ok(Some(MEstimate { model, scale, first_scale, steps, termination }))
     }
 
-    /// The vote at which to read |residual|, and the factor from there to the noise level.
+    /// The cumulative weight at which to read |residual|, and the factor from there to the noise level.
     fn scale_rule(&self, loss: Loss) -> (f64, f64) {
         if loss != Loss::Tukey {
             return (self.cases.total() / 2.0, M::MEDIAN_RESIDUAL.recip());

@@ -1,4 +1,4 @@
-//! How much an observation counts, given its residual r and the noise level s.
+//! The weight functions of M-estimators, for a residual r and a noise level s.
 //!
 //! | Loss | Weight | Tuning c |
 //! |---|---|---|
@@ -6,12 +6,16 @@
 //! | Huber | min(1, cs/\|r\|) | 1.345 |
 //! | Squared Huber | min(1, cs/\|r\|)² | 2 |
 //! | L2 | 1 | |
+//!
+//! Tukey's and Huber's constants are the usual ones, for 95% efficiency on Gaussian noise.
 
 use crate::error::{Result, choose};
 use crate::runtime::simd::*;
 
 /// The median of |r| for Gaussian noise of unit deviation.
 pub const GAUSSIAN_MEDIAN: f64 = 0.674_489_750_196_081_7;
+/// The same for a distance with two degrees of freedom: sqrt(2 ln 2).
+pub const RAYLEIGH_MEDIAN: f64 = 1.177_410_022_515_474_7;
 /// Beyond this many scales an observation is an outlier, and Tukey's weight is zero.
 pub const OUTLIER_SCALES: f64 = 4.685;
 

@@ -1,5 +1,6 @@
 //! Solvers that belong to no one field.
 
+pub mod consensus;
 pub mod elastic_net;
 pub mod irls;
 pub mod least_squares;
@@ -8,7 +9,6 @@ pub mod nnls;
 pub mod order;
 pub mod roots;
 pub mod simplex;
-pub mod start;
 mod termination;
 
 pub use termination::Termination;

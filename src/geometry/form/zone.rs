@@ -127,7 +127,7 @@ fn descend(
             Constraint { normal, bound: sign * (middle - rows[row].z) / unit }
         };
         let bounds = Vector4::new(trusted, trusted, 4.0 * trusted + 1.0, 4.0 * trusted + 1.0);
-        let x = minimise(Vector4::new(0.0, 0.0, -1.0, outer_cost), bounds, TOLERANCE, worst)?;
+        let x = minimise(Vector4::new(0.0, 0.0, -1.0, outer_cost), bounds, TOLERANCE, worst)?.0;
         if cost(-0.5, 0.5) - cost(x[2], x[3]) <= TOLERANCE {
             break;
         }
@@ -189,7 +189,7 @@ fn enclose(rows: &[Vector]) -> Result<Vector5<f64>> {
         let normal = -Vector5::new(out.x, out.y, row.z * out.x, row.z * out.y, 1.0);
         Constraint { normal, bound: -out.dot(&row.xy()) / unit }
     };
-    Ok(unit * minimise(Vector5::ith(4, 1.0), Vector5::repeat(TRUSTED_WIDTHS), 1e-15, tangent)?)
+    Ok(unit * minimise(Vector5::ith(4, 1.0), Vector5::repeat(TRUSTED_WIDTHS), 1e-15, tangent)?.0)
 }
 
 /// The index and value of the least and of the greatest.

@@ -23,7 +23,8 @@ use crate::error::{Error, Result, require_at_most};
 use crate::linalg::dense::{apply, product};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
-use crate::solve::irls::{Model, Options, Outcome, Problem};
+use crate::solve::Termination;
+use crate::solve::irls::{MEstimate, Model, Options, Problem};
 use crate::solve::loss::{Loss, OUTLIER_SCALES};
 
 /// Rounds in which rows that the start lost may be recovered: one can hide another.
@@ -41,7 +42,7 @@ pub struct Fit {
 
 /// Where the loop stopped, with padded residuals and weights there.
 struct Solution {
-    outcome: Outcome<Plane>,
+    outcome: MEstimate<Plane>,
     residuals: Vec<f64>,
     weights: Vec<f64>,
     /// The weights for leverage, if there are any. `weights` leaves them out.
@@ -119,7 +120,7 @@ fn solve<S: Simd>(
 }
 
 impl Solution {
-    fn new<S: Simd>(simd: S, data: &Columns, outcome: Outcome<Plane>, loss: Loss) -> Self {
+    fn new<S: Simd>(simd: S, data: &Columns, outcome: MEstimate<Plane>, loss: Loss) -> Self {
         let residuals = outcome.model.all_residuals(simd, data);
         let mut weights = vec![0.0; residuals.len()];
         loss.weigh(simd, &residuals, outcome.scale, &mut weights);
@@ -162,7 +163,8 @@ impl Solution {
         let (map, features) = (design.to_coefficients()?, design.locations.len());
         let (weights, root) = self.weights_and_covariance(data, loss)?;
         let root = product(map.view(), root.view())?;
-        let Outcome { model, scale, steps, converged, .. } = self.outcome;
+        let MEstimate { model, scale, steps, termination, .. } = self.outcome;
+        let converged = termination == Termination::Converged;
         let all: Array1<f64> = apply(map.view(), model.coefficients.view());
         let estimate = Estimate {
             intercept: all[features] + design.target_origin(),

@@ -15,9 +15,9 @@ use crate::linalg::dense::apply;
 use crate::linalg::vector::dot;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
+use crate::solve::consensus::Elemental;
 use crate::solve::irls::Model;
 use crate::solve::least_squares::{inverse_triangle, triangle};
-use crate::solve::start::Elemental;
 
 /// As a row of this length along each coordinate, where a typical row has length one.
 const DAMPING: f64 = 1e-4;
@@ -201,7 +201,6 @@ impl Factor {
 
 impl Model for Plane {
     type Data = Columns;
-    const LINEAR: bool = true;
 
     fn rows(data: &Columns) -> usize {
         data.rows
@@ -252,7 +251,7 @@ impl Model for Plane {
 }
 
 impl Elemental for Plane {
-    fn through(data: &Columns, rows: &[usize]) -> Option<Self> {
+    fn through(data: &Columns, rows: &[usize]) -> impl IntoIterator<Item = Self> {
         /// A pivot this small is rounding: the rows leave some direction open.
         const SINGULAR: f64 = 1e-9;
         let rank = data.rank();

@@ -13,9 +13,9 @@ use crate::error::Result;
 use crate::linalg::dense::apply;
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
+use crate::solve::consensus::{Elemental, LeastMedian};
 use crate::solve::irls::{Model, Options, Problem};
 use crate::solve::loss::Loss;
-use crate::solve::start::{Elemental, Search};
 
 /// Enough subsets to expect several clean ones with 30% outliers, up to about this many columns.
 const MAX_SUBSETS: usize = 250;
@@ -53,10 +53,15 @@ pub fn find<S: Simd>(simd: S, leverage: &Leverage, data: &Columns) -> Result<Opt
 
     let wanted = 20.0 / 0.6f64.powi(rank.min(ELEMENTAL_RANK) as i32);
     let subsets = if rank <= ELEMENTAL_RANK { MAX_SUBSETS.min(wanted as usize) } else { 0 };
-    let search = Search { subsets, finalists: FINALISTS, trims: TRIMS, sample: 400.max(20 * rank) };
+    let search = LeastMedian {
+        subsets,
+        finalists: FINALISTS,
+        concentration_steps: TRIMS,
+        sample: 400.max(20 * rank),
+    };
     let Some(best) = search.run(simd, &mut problem, &rivals)? else { return Ok(None) };
     let last: Vec<_> = opposite(simd, &best, &inner).into_iter().chain([best]).collect();
-    Search { subsets: 0, ..search }.run(simd, &mut problem, &last)
+    LeastMedian { subsets: 0, ..search }.run(simd, &mut problem, &last)
 }
 
 /// Least squares on the half that fits `plane` worse: the sound rows, if outliers captured it.

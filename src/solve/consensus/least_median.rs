@@ -1,46 +1,34 @@
-//! A start that outliers cannot capture: least median of squares, then trimmed refits.
+//! Least median of squares (Rousseeuw, 1984), with the concentration steps of FAST-LTS.
 //!
-//! Models through random minimal subsets are scored by the residual within which a majority of
-//! the observations lies. One count shows whether a model beats the incumbent, so few need a
-//! quantile. The seed is fixed: the same data always give the same start.
+//! A hypothesis is scored by the residual within which a majority of the observations lies. One
+//! count shows whether it beats the incumbent, so few need a quantile.
 
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::irls::{Model, Problem};
+use super::hypotheses::{Elemental, Sampler, Score, hypothesize};
 use crate::error::Result;
 use crate::runtime::simd::*;
+use crate::solve::irls::{Model, Problem};
 
 const SEED: u64 = 0x1_ea57_315e;
-/// A majority of all rows may be this small a share of a sample of them.
+/// A majority of all rows may be this small a share of a sample: three standard errors at 1,000.
 const SAMPLED_MAJORITY: f64 = 0.45;
 /// A sample has misled if a majority of all rows is not within this many times its score.
+/// Chosen by hand, as is the next.
 const SAMPLING_SLACK: f64 = 4.0;
 /// How often a row is drawn again because its subset already has it.
 const REDRAWS: usize = 16;
 
-/// A model that a minimal subset of the observations determines.
-pub trait Elemental: Model {
-    /// The model through these rows; `None` if they determine none.
-    fn through(data: &Self::Data, rows: &[usize]) -> Option<Self>;
-    /// A copy of these rows.
-    fn subset(data: &Self::Data, rows: &[usize]) -> Self::Data;
-    /// Residuals that need to be right only near the model, where that is cheaper.
-    #[inline(always)]
-    fn rough_residuals<S: Simd>(&self, simd: S, data: &Self::Data, out: &mut [f64]) {
-        self.residuals(simd, data, out);
-    }
-}
-
 /// How hard to look.
 #[derive(Clone, Copy)]
-pub struct Search {
+pub struct LeastMedian {
     /// Minimal subsets to try.
     pub subsets: usize,
     /// How many of the best are refitted before one is chosen.
     pub finalists: usize,
     /// Refits of each finalist to the majority nearest to it.
-    pub trims: usize,
+    pub concentration_steps: usize,
     /// The most rows to score on.
     pub sample: usize,
 }
@@ -51,7 +39,7 @@ struct Scored<M> {
     score: f64,
 }
 
-impl Search {
+impl LeastMedian {
     /// The best start, among the finalists and the caller's own `rivals`.
     #[simd]
     pub fn run<S: Simd, M: Elemental + Clone>(
@@ -93,53 +81,34 @@ impl Search {
         rivals: &[M],
         random: &mut Xoshiro256PlusPlus,
     ) -> Result<Option<Scored<M>>> {
-        let mut finalists: Vec<Scored<M>> = Vec::with_capacity(self.finalists + 1 + rivals.len());
-        let mut rows = vec![0; M::minimal_rows(problem.data)];
-        let mut bar = f64::INFINITY;
-        for _ in 0..self.subsets {
-            problem.allow_interruption()?;
-            draw(problem, random, &mut rows);
-            let Some(model) = M::through(problem.data, &rows) else { continue };
-            problem.measure(
-                #[inline(always)]
-                |data, out| model.rough_residuals(simd, data, out),
-            );
-            if problem.cases.within(simd, problem.residuals(), bar) <= problem.majority {
-                continue;
-            }
-            let score =
-                problem.cases.quantile(simd, problem.residuals(), problem.majority, 0.8 * bar);
-            let place = finalists.partition_point(|finalist| finalist.score <= score);
-            finalists.insert(place, Scored { model, score });
-            finalists.truncate(self.finalists);
-            if finalists.len() == self.finalists {
-                bar = finalists[self.finalists - 1].score.next_down();
-            }
-        }
+        let ranking = Vec::with_capacity(self.finalists + 1 + rivals.len());
+        let mut score = LowestMedians { ranking, places: self.finalists, bar: f64::INFINITY };
+        hypothesize(simd, problem, self.subsets, &mut ByWeight(random), &mut score)?;
 
+        let LowestMedians { ranking: mut finalists, bar, .. } = score;
         finalists.extend(rivals.iter().map(|rival| Scored { model: rival.clone(), score: bar }));
         let mut best: Option<Scored<M>> = None;
         for finalist in finalists {
-            let trimmed = self.trim(simd, problem, finalist)?;
-            if best.as_ref().is_none_or(|best| trimmed.score < best.score) {
-                best = Some(trimmed);
+            let refined = self.concentrate(simd, problem, finalist)?;
+            if best.as_ref().is_none_or(|best| refined.score < best.score) {
+                best = Some(refined);
             }
         }
         Ok(best)
     }
 
     #[simd]
-    fn trim<S: Simd, M: Model>(
+    fn concentrate<S: Simd, M: Model>(
         self,
         simd: S,
         problem: &mut Problem<M>,
         Scored { mut model, mut score }: Scored<M>,
     ) -> Result<Scored<M>> {
-        for trim in 0..=self.trims {
+        for step in 0..=self.concentration_steps {
             problem.allow_interruption()?;
             problem.measure(|data, out| model.residuals(simd, data, out));
             score = problem.cases.quantile(simd, problem.residuals(), problem.majority, score);
-            if trim == self.trims {
+            if step == self.concentration_steps {
                 break;
             }
             let bar = score.max(model.resolution()).min(f64::MAX);
@@ -160,14 +129,44 @@ impl Search {
     }
 }
 
-#[inline(always)]
-fn draw<M: Model>(problem: &Problem<M>, random: &mut impl Rng, rows: &mut [usize]) {
-    for drawn in 0..rows.len() {
-        for _ in 0..REDRAWS {
-            rows[drawn] = problem.cases.row_at(random.random());
-            if rows[..drawn].iter().all(|&row| row != rows[drawn]) {
-                break;
+/// Draws distinct rows, each with a chance in proportion to its weight.
+struct ByWeight<'a>(&'a mut Xoshiro256PlusPlus);
+
+impl<M: Model> Sampler<M> for ByWeight<'_> {
+    #[inline(always)]
+    fn draw(&mut self, problem: &Problem<M>, rows: &mut [usize]) {
+        for drawn in 0..rows.len() {
+            for _ in 0..REDRAWS {
+                rows[drawn] = problem.cases.row_at(self.0.random());
+                if rows[..drawn].iter().all(|&row| row != rows[drawn]) {
+                    break;
+                }
             }
+        }
+    }
+}
+
+/// The best hypotheses so far, best first.
+struct LowestMedians<M> {
+    ranking: Vec<Scored<M>>,
+    places: usize,
+    /// The score that earns a place.
+    bar: f64,
+}
+
+impl<M: Model> Score<M> for LowestMedians<M> {
+    #[inline(always)]
+    fn consider<S: Simd>(&mut self, simd: S, problem: &Problem<M>, model: M) {
+        let (cases, residuals) = (&problem.cases, problem.residuals());
+        if cases.within(simd, residuals, self.bar) <= problem.majority {
+            return;
+        }
+        let score = cases.quantile(simd, residuals, problem.majority, 0.8 * self.bar);
+        let place = self.ranking.partition_point(|finalist| finalist.score <= score);
+        self.ranking.insert(place, Scored { model, score });
+        self.ranking.truncate(self.places);
+        if self.ranking.len() == self.places {
+            self.bar = self.ranking[self.places - 1].score.next_down();
         }
     }
 }
