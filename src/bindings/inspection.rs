@@ -12,7 +12,7 @@ use crate::error::{Error, require_at_most, require_finite};
 use crate::inspection::locate::{self, Candidate, Mark};
 use crate::inspection::{
     Gauge, Image, Measurement, Point, Polarity, Select, Settings, Track, find_crossings,
-    find_feature,
+    find_feature, require_feature,
 };
 use crate::solve::irls::Options;
 
@@ -20,6 +20,7 @@ const MAX_PIXELS: usize = 1 << 29;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Search>()?;
+    module.add_class::<Measured>()?;
     module.add_class::<Locator>()?;
     module.add_function(wrap_pyfunction!(find_edges, module)?)
 }
@@ -92,8 +93,28 @@ fn point(name: &'static str, object: &Bound<'_, PyAny>) -> PyResult<Point> {
     pair(name, object).map(Point::from)
 }
 
-/// The fit, whether an edge is missing where the search leaves the frame, and the typical contrast.
-type Found<'py> = (Bound<'py, PyAny>, bool, f64);
+/// A feature as it was found.
+#[pyclass(frozen, generic, module = "leastwise._core.inspection")]
+struct Measured {
+    #[pyo3(get)]
+    fit: Py<PyAny>,
+    #[pyo3(get)]
+    contrast: f64,
+    coverage: f64,
+    longest_gap: f64,
+    is_cropped: bool,
+    has_own_threshold: bool,
+}
+
+#[pymethods]
+impl Measured {
+    /// Whether it is broken. An error if it is not the feature that was taught.
+    fn accept(&self, max_gap: f64, contrast: f64) -> PyResult<bool> {
+        let share = if self.has_own_threshold { 1.0 } else { self.contrast / contrast };
+        require_feature(self.is_cropped, self.longest_gap > max_gap, self.coverage, share)?;
+        Ok(self.longest_gap > max_gap)
+    }
+}
 
 /// The settings of a feature's calipers and fit.
 #[pyclass(frozen, module = "leastwise._core.inspection")]
@@ -137,7 +158,7 @@ impl Search {
         image: &Bound<'py, PyAny>,
         start: &Bound<'py, PyAny>,
         end: &Bound<'py, PyAny>,
-    ) -> PyResult<Found<'py>> {
+    ) -> PyResult<Measured> {
         self.find(image, &Track::segment(point("start", start)?, point("end", end)?)?)
     }
 
@@ -147,7 +168,7 @@ impl Search {
         center: &Bound<'py, PyAny>,
         radius: f64,
         arc: Option<&Bound<'py, PyAny>>,
-    ) -> PyResult<Found<'py>> {
+    ) -> PyResult<Measured> {
         let arc = arc.map(|arc| pair("arc", arc)).transpose()?;
         self.find(image, &Track::arc(point("center", center)?, radius, arc)?)
     }
@@ -158,7 +179,7 @@ impl Search {
         center: &Bound<'py, PyAny>,
         semi_axes: &Bound<'py, PyAny>,
         angle: f64,
-    ) -> PyResult<Found<'py>> {
+    ) -> PyResult<Measured> {
         self.find(
             image,
             &Track::oval(point("center", center)?, pair("semi_axes", semi_axes)?, angle)?,
@@ -167,13 +188,16 @@ impl Search {
 }
 
 impl Search {
-    fn find<'py>(&self, image: &Bound<'py, PyAny>, track: &Track) -> PyResult<Found<'py>> {
+    fn find<'py>(&self, image: &Bound<'py, PyAny>, track: &Track) -> PyResult<Measured> {
         let (py, frame) = (image.py(), Frame::read(image)?);
         let (image, pace) = (frame.image(), Pace::of(self.0.pixels_read(track)?));
         let Measurement { fit, coverage, gaps, is_cropped, contrast } =
             call(py, pace, || find_feature(image, track, &self.0))?;
+        let longest_gap = gaps.iter().map(|gap| gap.length).fold(0.0, f64::max);
         let gaps = gaps.iter().map(|gap| (gap.position.into(), gap.length)).collect();
-        Ok((wrap(py, fit, Some((coverage, gaps)))?, is_cropped, contrast))
+        let fit = wrap(py, fit, Some((coverage, gaps)))?.unbind();
+        let has_own_threshold = self.0.min_contrast.is_some();
+        Ok(Measured { fit, contrast, coverage, longest_gap, is_cropped, has_own_threshold })
     }
 }
 

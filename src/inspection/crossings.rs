@@ -4,10 +4,10 @@
 //! interpolated profile, and each is then placed by short calipers that interpolate nothing.
 
 use super::Point;
+use super::acceptance::above_noise;
 use super::caliper::{Caliper, Gauge, Reader, Rule, not_finite};
 use super::image::Image;
 use super::profile::{Peak, Polarity, Select, for_each_peak};
-use super::threshold::above_noise;
 use super::track::Track;
 use crate::error::{Error, Result, require_non_negative};
 use crate::runtime::simd::*;

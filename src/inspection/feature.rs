@@ -1,17 +1,17 @@
-//! A line, circle or ellipse, from calipers side by side along the edge that the scouts found.
+//! A line, circle or ellipse, from calipers side by side along the edge that the coarse pass found.
 
 use super::Point;
+use super::acceptance::{require_an_edge, require_enough};
 use super::caliper::{Caliper, Edge, Reader};
+use super::coarse::{Coarse, coarse_pass};
 use super::edge_fit::fit_edge;
 use super::image::Image;
-use super::scout::{Scouting, scout};
 use super::settings::Settings;
-use super::track::{Station, Track, stays_near};
-use crate::error::{Error, Result};
+use super::track::{Station, Track};
+use crate::error::Result;
 use crate::geometry::{Fit, Points};
 use crate::solve::order::median;
 
-const LEAST_COVERAGE: f64 = 0.15;
 /// About how far blur spreads a step along the edge, in pixels.
 const BLUR_LENGTH: f64 = 3.0;
 
@@ -34,7 +34,7 @@ pub struct Measurement {
 pub fn find_feature(image: Image, track: &Track, settings: &Settings) -> Result<Measurement> {
     let count = settings.count(track)?;
     let mut reader = Reader::new(image, &settings.gauge);
-    let Scouting { rule, found, contrast } = scout(&mut reader, track, settings)?;
+    let Coarse { rule, found, contrast } = coarse_pass(&mut reader, track, settings)?;
 
     let stations = found.stations((0..count).map(|index| (index as f64 + 0.5) / count as f64));
     let calipers = track.lay(&stations, settings.search);
@@ -50,11 +50,7 @@ pub fn find_feature(image: Image, track: &Track, settings: &Settings) -> Result<
 
     let points = corrected_points(&edges, &stations, settings);
     let coverage = points.len() as f64 / count as f64;
-    if coverage < LEAST_COVERAGE {
-        let hint = if is_cropped { "; the search leaves the frame" } else { "" };
-        let cause = format!("too few edges: {} of {count} calipers found one{hint}", points.len());
-        return Err(Error::undetermined(cause));
-    }
+    require_enough(points.len(), count, is_cropped)?;
     let spacing = found.length() / count as f64;
     let span =
         ((settings.gauge.width as f64 + BLUR_LENGTH) / spacing).ceil().min(count as f64) as usize;
@@ -83,40 +79,6 @@ fn corrected_points(edges: &[Option<Edge>], stations: &[Station], settings: &Set
         let outward = bias - settings.edge_offset * edge.contrast.signum();
         (edge.point + outward * station.normal).push(0.0)
     })
-}
-
-/// Refuses a fit to texture, whose peaks scatter over the search, or to some other contour.
-fn require_an_edge(
-    fit: &Fit,
-    stations: &[Station],
-    track: &Track,
-    settings: &Settings,
-    spacing: f64,
-) -> Result<()> {
-    let residuals = fit.residuals();
-    // Calipers that share pixels agree even on noise.
-    let apart = ((1.5 * settings.gauge.width as f64 / spacing) as usize)
-        .clamp(1, (residuals.len() / 2).max(1));
-    let pairs = residuals.iter().zip(&residuals[apart..]).step_by(1 + residuals.len() / 128);
-    let mut jumps: Vec<f64> = pairs.map(|(first, second)| (first - second).abs()).collect();
-    if median(&mut jumps).is_some_and(|jump| jump > (0.2 * settings.search).max(0.75)) {
-        return Err(Error::undetermined(
-            "the edges found do not line up: they are texture, or two edges that need `polarity`",
-        ));
-    }
-    let ends = [
-        stations[0],
-        stations[stations.len() / 3],
-        stations[2 * stations.len() / 3],
-        stations[stations.len() - 1],
-    ];
-    if !stays_near(&fit.shape, &ends, settings.search) {
-        let shape = track.kind().name();
-        return Err(Error::undetermined(format!(
-            "the {shape} through the edges leaves the search"
-        )));
-    }
-    Ok(())
 }
 
 fn gaps(edges: &[Option<Edge>], stations: &[Station], spacing: f64, is_closed: bool) -> Vec<Gap> {

@@ -3,19 +3,20 @@
 //! Coordinates are (x, y) = (column, row), with pixel centres at whole numbers. A caliper reads
 //! only the pixels that it covers, so its cost does not depend on the size of the frame.
 
+mod acceptance;
 mod caliper;
+mod coarse;
 mod crossings;
 mod edge_fit;
 mod feature;
 mod image;
 pub mod locate;
 mod profile;
-mod scout;
 mod settings;
 mod steps;
-mod threshold;
 mod track;
 
+pub use acceptance::require_feature;
 pub use caliper::Gauge;
 pub use crossings::{Crossing, find_crossings};
 pub use feature::{Gap, Measurement, find_feature};

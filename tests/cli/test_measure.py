@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from PIL import Image
 
 from leastwise.cli import main
-from leastwise.cli.page import capability
 from leastwise.inspection import Recipe
+from leastwise.inspection._statistics import capability
 from tests.inspection import scenes
 
 

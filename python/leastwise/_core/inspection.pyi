@@ -1,12 +1,22 @@
 from collections.abc import Sequence
-from typing import Self, final
+from typing import Generic, Self, TypeVar, final
 
 from numpy.typing import ArrayLike
 
 from leastwise._core.geometry import CircleFit, EllipseFit, LineFit
 from leastwise._types import FloatArray
 
-__all__ = ["Locator", "Search", "find_edges"]
+__all__ = ["Locator", "Measured", "Search", "find_edges"]
+
+_Fit = TypeVar("_Fit")
+
+@final
+class Measured(Generic[_Fit]):
+    @property
+    def fit(self) -> _Fit: ...
+    @property
+    def contrast(self) -> float: ...
+    def accept(self, max_gap: float, contrast: float) -> bool: ...
 
 @final
 class Search:
@@ -25,15 +35,13 @@ class Search:
         overlap: float = 1.0,
         edge_offset: float = 0.0,
     ) -> Self: ...
-    def line(
-        self, image: ArrayLike, start: ArrayLike, end: ArrayLike
-    ) -> tuple[LineFit, bool, float]: ...
+    def line(self, image: ArrayLike, start: ArrayLike, end: ArrayLike) -> Measured[LineFit]: ...
     def circle(
         self, image: ArrayLike, center: ArrayLike, radius: float, arc: ArrayLike | None
-    ) -> tuple[CircleFit, bool, float]: ...
+    ) -> Measured[CircleFit]: ...
     def ellipse(
         self, image: ArrayLike, center: ArrayLike, semi_axes: ArrayLike, angle: float
-    ) -> tuple[EllipseFit, bool, float]: ...
+    ) -> Measured[EllipseFit]: ...
 
 @final
 class Locator:

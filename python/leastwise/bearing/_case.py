@@ -111,7 +111,7 @@ class Case(Record):
         >>> case.rotor.threshold().speed > case.speed  # doctest: +SKIP
         True
         """
-        document = read_document(path, _Document, version=1)
+        document = read_document(path, _Document)
         try:
             table, bearing = document.rotor, _bearing(document.bearing)
             rotor = RigidRotor(

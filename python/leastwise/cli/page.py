@@ -2,8 +2,6 @@
 
 import base64
 import io
-from array import array
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,8 +16,8 @@ from matplotlib.figure import Figure
 from leastwise import __version__, plot
 from leastwise._types import FloatArray
 from leastwise.inspection import Recipe, Report, read_image
-from leastwise.inspection._checks import nearest_to_limits
-from leastwise.inspection._schema import Check
+from leastwise.inspection._measures import Check
+from leastwise.inspection._statistics import Tally, capability
 from leastwise.plot._canvas import BLUE, RED, literal
 
 # Caps that keep memory and the page small. The CSV has every part.
@@ -30,24 +28,18 @@ _MAX_LISTED = 500
 @dataclass
 class _Batch:
     recipe: Recipe
-    tally: Counter[str] = field(default_factory=Counter)
-    failures: Counter[str] = field(default_factory=Counter)
-    values: dict[str, "array[float]"] = field(default_factory=dict)
+    tally: Tally
     listed: list[tuple[str, str, list[str]]] = field(default_factory=list)
     pictured: list[Report] = field(default_factory=list)
 
     def add(self, report: Report) -> None:
-        self.tally[report.status] += 1
-        self.failures.update(report.out_of_tolerance)
-        for name, value in report.values.items():
-            value = nearest_to_limits(self.recipe.checks[name], value)
-            self.values.setdefault(name, array("d")).append(value)
+        self.tally.add(report)
         if report.passed:
             return
         if len(self.listed) < _MAX_LISTED:
             self.listed.append((report.path or "", report.status, report.causes))
         # Parts that were not measured get at most a third of the pictures.
-        unmeasured_too_often = report.errors and self.tally["error"] > _MAX_PICTURES // 3
+        unmeasured_too_often = report.errors and self.tally.verdicts["error"] > _MAX_PICTURES // 3
         if len(self.pictured) < _MAX_PICTURES and not unmeasured_too_often:
             self.pictured.append(report)
 
@@ -55,26 +47,12 @@ class _Batch:
 @contextmanager
 def batch_page(path: Path, recipe: Recipe, expected: int) -> Iterator[Callable[[Report], None]]:
     """Give a function that takes each report. The page is written even after an interruption."""
-    batch = _Batch(recipe)
+    batch = _Batch(recipe, Tally(recipe.checks))
     with path.open("w", encoding="utf-8", errors="replace") as file:
         try:
             yield batch.add
         finally:
             file.write(_render(batch, expected))
-
-
-def capability(values: FloatArray, low: float | None, high: float | None) -> tuple[float, float]:
-    """Return Cp and Cpk from the sample's standard deviation; NaN where one is not defined."""
-    deviation = np.std(values, ddof=1) if len(values) > 1 and np.ptp(values) > 0 else np.nan
-    if np.isnan(deviation):
-        return np.nan, np.nan
-    margins = [
-        sign * (limit - values.mean())
-        for sign, limit in ((-1, low), (1, high))
-        if limit is not None
-    ]
-    spread = sum(margins) / 2 if len(margins) == 2 else np.nan
-    return float(spread / (3 * deviation)), float(min(margins, default=np.nan) / (3 * deviation))
 
 
 def _render(batch: _Batch, expected: int) -> str:
@@ -89,7 +67,7 @@ def _render(batch: _Batch, expected: int) -> str:
     templates.filters["filename"] = click.format_filename
     return templates.get_template("page.html").render(
         batch=batch,
-        total=batch.tally.total(),
+        total=batch.tally.verdicts.total(),
         expected=expected,
         checks=[_summary(batch, name, check) for name, check in batch.recipe.checks.items()],
         pictures=[(report, picture) for report in batch.pictured if (picture := _overlay(report))],
@@ -98,9 +76,9 @@ def _render(batch: _Batch, expected: int) -> str:
 
 
 def _summary(batch: _Batch, name: str, check: Check) -> dict[str, Any]:
-    values = np.array(batch.values.get(name, []), dtype=float)
+    values = np.array(batch.tally.values[name])
     values = values[np.isfinite(values)]
-    unit = "degrees" if check.measure == "angle" else batch.recipe.unit
+    unit = check.own_unit or batch.recipe.unit
     cp, cpk = capability(values, check.min, check.max)
     return {
         "name": name,

@@ -79,7 +79,7 @@ def find_line(
     settings = Search(
         search, calipers, width, smoothing, select, min_contrast, polarity, loss, scale, min_scale
     )
-    return settings.line(image, start, end)[0]
+    return settings.line(image, start, end).fit
 
 
 def find_circle(
@@ -130,7 +130,7 @@ def find_circle(
     settings = Search(
         search, calipers, width, smoothing, select, min_contrast, polarity, loss, scale, min_scale
     )
-    return settings.circle(image, center, radius, arc)[0]
+    return settings.circle(image, center, radius, arc).fit
 
 
 def find_ellipse(
@@ -179,4 +179,4 @@ def find_ellipse(
     settings = Search(
         search, calipers, width, smoothing, select, min_contrast, polarity, loss, scale, min_scale
     )
-    return settings.ellipse(image, center, semi_axes, angle)[0]
+    return settings.ellipse(image, center, semi_axes, angle).fit

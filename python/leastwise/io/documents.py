@@ -1,8 +1,9 @@
 """Versioned TOML documents, checked against a schema."""
 
 import tomllib
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeAlias, TypeVar, get_args, get_origin
 
 import msgspec
 import msgspec.inspect
@@ -16,20 +17,27 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
 
 
 Schema = TypeVar("Schema", bound=Section)
+Migration: TypeAlias = Callable[[dict[str, Any]], None]
+"""Rewrites a parsed document of one version, in place, as the next."""
 
 
-def read_document(path: FilePath, schema: type[Schema], *, version: int) -> Schema:
-    """Read a file whose ``version`` key must be `version`, and whose other keys fit `schema`."""
+def read_document(
+    path: FilePath, schema: type[Schema], migrations: Sequence[Migration] = ()
+) -> Schema:
+    """Read a file of any version so far. The first of the `migrations` starts from version 1."""
     try:
         content = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
+    newest = len(migrations) + 1
     if "version" not in content:
-        raise ValueError(f"{path} must start with `version = {version}`")
-    if (found := content.pop("version")) != version:
+        raise ValueError(f"{path} must start with `version = {newest}`")
+    if (found := content.pop("version")) not in range(1, newest + 1):
         raise ValueError(
-            f"{path} has version {found!r}, but this release reads `version = {version}`"
+            f"{path} has version {found!r}, but this release reads up to `version = {newest}`"
         )
+    for migrate in migrations[int(found) - 1 :]:
+        migrate(content)
     return check_section(content, schema, where=str(path))
 
 
@@ -40,22 +48,29 @@ def write_document(path: FilePath, document: Section, *, version: int) -> None:
     )
 
 
-def check_section(content: object, schema: type[Schema], *, where: str) -> Schema:
+def check_section(content: Any, schema: type[Schema], *, where: str) -> Schema:
     """Convert parsed TOML to `schema`, or say what is wrong with it and `where`."""
     try:
         return msgspec.convert(content, schema)
     except msgspec.ValidationError as error:
         problem = str(error).replace("`$.", "`")
-        raise ValueError(f"{where}: {problem}{_choices(schema, problem)}") from None
+    # msgspec does not say which of a table's named entries is wrong, so try each.
+    for field in msgspec.structs.fields(schema) if isinstance(schema, type) else ():
+        if get_origin(field.type) is dict and f"`{field.name}[...]" in problem:
+            for name, entry in content[field.name].items():
+                inside = f"{where}, [{field.name}.{name}]"
+                check_section(entry, get_args(field.type)[1], where=inside)
+    raise ValueError(f"{where}: {problem}{_choices(schema, problem)}")
 
 
 def _choices(schema: type[Section], problem: str) -> str:
     """List what a misspelt option may be, which msgspec's message leaves out."""
     described = msgspec.inspect.type_info(schema)
+    choices: list[object] = []
     for table in getattr(described, "types", [described]):
+        if problem.endswith(f"`{getattr(table, 'tag_field', None)}`"):
+            choices.append(getattr(table, "tag", None))
         for field in getattr(table, "fields", ()):
-            if problem.endswith(f"`{field.name}`") and isinstance(
-                field.type, msgspec.inspect.LiteralType
-            ):
-                return f"; choose from {', '.join(map(repr, field.type.values))}"
-    return ""
+            if problem.endswith(f"`{field.name}`"):
+                choices += getattr(field.type, "values", ())
+    return f"; choose from {', '.join(map(repr, dict.fromkeys(choices)))}" if choices else ""

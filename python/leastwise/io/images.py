@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".jfif")
 
 _FORMATS = ("PNG", "TIFF", "BMP", "JPEG")
-_STRIP_PIXELS = 60_000
 _GREY_MODES = ("L", "I;16", "I;16L", "I;16B", "I", "F")
 _BITS_PER_SAMPLE, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 262, 339  # TIFF tags.
 _UNSIGNED, _SIGNED = (1,), (2,)
@@ -83,15 +82,8 @@ def _require_one_whole_frame(image: "ImageFile") -> None:
 
 
 def _grey_pixels(image: "ImageFile") -> NDArray[Any]:
-    """Copy a few rows at a time. Taken whole, a frame passes through two more fresh buffers."""
-    rows = 1 + _STRIP_PIXELS // image.width
-    for top in range(0, image.height, rows):
-        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
-        values = np.asarray(strip if image.mode in _GREY_MODES else strip.convert("L"))
-        if top == 0:
-            pixels = np.empty((image.height, image.width), values.dtype.newbyteorder("="))
-        pixels[top : top + rows] = values
-    return pixels
+    pixels = np.asarray(image if image.mode in _GREY_MODES else image.convert("L"))
+    return pixels.astype(pixels.dtype.newbyteorder("="))
 
 
 def _as_tagged(pixels: NDArray[Any], tags: dict[int, Any]) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-//! Finding a taught part anywhere in a frame, at any angle.
+//! Shape-based matching: finding a taught part anywhere in a frame, at any angle.
 //!
 //! The part is a set of edge points with directions at each level of an image pyramid. On the
 //! coarsest level every position and angle is scored by how well the directions agree, which

@@ -1,4 +1,4 @@
-//! Pulling a pose onto the edges of one level.
+//! Pulling a pose onto the edges of one level: point-to-line ICP, with Cauchy weights.
 
 use nalgebra::{Isometry2, Matrix3, UnitComplex, Vector3};
 

@@ -1,39 +1,25 @@
 """The tables of a recipe file, and how each feature in it is looked for."""
 
 from math import radians
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 from numpy.typing import ArrayLike
 
-from leastwise._core.inspection import Search
-from leastwise.geometry import Fit, Loss
+from leastwise._core.inspection import Measured, Search
+from leastwise.geometry import Loss
 from leastwise.inspection._features import Polarity, Select
+from leastwise.inspection._measures import AnyCheck
 from leastwise.inspection._report import Pose
 from leastwise.io.documents import Section
 
 VERSION = 1
 
 # A bound also refuses TOML's nan and inf.
-Number: TypeAlias = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
 Coordinate: TypeAlias = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 Size: TypeAlias = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 Allowance: TypeAlias = Annotated[float, msgspec.Meta(ge=0)]
 Point: TypeAlias = tuple[Coordinate, Coordinate]
-Measure: TypeAlias = Literal[
-    "diameter",
-    "radius",
-    "distance",
-    "angle",
-    "concentricity",
-    "straightness",
-    "roundness",
-    "parallelism",
-    "perpendicularity",
-    "defect_height",
-]
-Found: TypeAlias = tuple[Fit, bool, float]
-"""The fit, whether the frame cuts it off, and the contrast of its edge."""
 
 
 class _Feature(Section, tag_field="shape", kw_only=True, frozen=True):
@@ -74,7 +60,7 @@ class Line(_Feature, tag="line", frozen=True):
         if self.start_px == self.end_px:
             raise ValueError("start_px and end_px must differ")
 
-    def find(self, search: Search, image: ArrayLike, pose: Pose) -> Found:
+    def find(self, search: Search, image: ArrayLike, pose: Pose) -> "Measured[Any]":
         return search.line(image, pose.apply(self.start_px), pose.apply(self.end_px))
 
 
@@ -87,7 +73,7 @@ class Circle(_Feature, tag="circle", frozen=True):
         if self.arc_deg and not 0 < abs(self.arc_deg[1] - self.arc_deg[0]) <= 360:
             raise ValueError("arc_deg must span more than 0 and at most 360 degrees")
 
-    def find(self, search: Search, image: ArrayLike, pose: Pose) -> Found:
+    def find(self, search: Search, image: ArrayLike, pose: Pose) -> "Measured[Any]":
         arc = self.arc_deg and tuple(radians(end) + pose.angle for end in self.arc_deg)
         return search.circle(image, pose.apply(self.center_px), self.radius_px, arc)
 
@@ -97,26 +83,12 @@ class Ellipse(_Feature, tag="ellipse", frozen=True):
     semi_axes_px: tuple[Size, Size]
     angle_deg: Coordinate = 0.0
 
-    def find(self, search: Search, image: ArrayLike, pose: Pose) -> Found:
+    def find(self, search: Search, image: ArrayLike, pose: Pose) -> "Measured[Any]":
         angle = radians(self.angle_deg) + pose.angle
         return search.ellipse(image, pose.apply(self.center_px), self.semi_axes_px, angle)
 
 
 Feature: TypeAlias = Line | Circle | Ellipse
-
-
-class Check(Section, frozen=True):
-    measure: Measure
-    of: tuple[str, ...]
-    min: Number | None = None
-    max: Number | None = None
-    upr: Annotated[float, msgspec.Meta(ge=1, le=100_000)] | None = None
-
-    def __post_init__(self) -> None:
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError(f"min ({self.min}) is above max ({self.max})")
-        if self.upr is not None and self.measure != "roundness":
-            raise ValueError("upr applies to roundness only")
 
 
 class Locate(Section, frozen=True):
@@ -126,10 +98,10 @@ class Locate(Section, frozen=True):
 
 
 class Document(Section, frozen=True):
-    """A recipe file. Features and checks are converted one by one, so that errors can name them."""
+    """A recipe file."""
 
-    features: dict[str, object]
-    checks: dict[str, object] = msgspec.field(default_factory=dict)
+    features: dict[str, Feature]
+    checks: dict[str, AnyCheck] = msgspec.field(default_factory=dict)
     unit: str = "px"
     pixel_size: Annotated[float, msgspec.Meta(gt=0, le=1e30)] | None = None
     edge_offset_px: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.0
@@ -140,3 +112,9 @@ class Document(Section, frozen=True):
             raise ValueError("a recipe needs at least one feature")
         if self.pixel_size is None and self.unit != "px":
             raise ValueError(f"a recipe in {self.unit} needs pixel_size")
+        shapes = {name: feature.shape for name, feature in self.features.items()}
+        for name, check in self.checks.items():
+            try:
+                check.require(shapes)
+            except ValueError as error:
+                raise ValueError(f"[checks.{name}]: {error}") from None

@@ -1,37 +1,33 @@
-//! A first, sparse look at a feature: where its edge really runs, and how strong it is.
+//! The coarse pass of a coarse-to-fine search: where its edge really runs, and how strong it is.
 //!
 //! The calipers are then laid on that curve. There they are square to the edge and leave none of it
 //! unseen, though each still searches only the zone that the caller gave.
 
+use super::acceptance::{above_noise, least_steepness, texture};
 use super::caliper::{Edge, Reader, Rule};
 use super::edge_fit::fit_floored;
 use super::profile::Select;
 use super::settings::Settings;
-use super::threshold::{above_noise, texture};
 use super::track::{Track, stays_near};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::geometry::Points;
 use crate::solve::irls::Options;
 use crate::solve::order::median;
 
-const SCOUTS: usize = 32;
-/// Spreads the scouts unevenly, so that they cannot fall in step with a dashed edge.
+const CALIPERS: usize = 32;
+/// Spreads the calipers unevenly, so that they cannot fall in step with a dashed edge.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
-/// An edge must have this share of the typical steepness, and beside texture up to the second.
-const LEAST_SHARES: [f64; 2] = [0.2, 0.55];
-/// The typical edge must stand this many deviations above the texture, and each edge the second.
-const ABOVE_TEXTURE: [f64; 2] = [3.0, 4.0];
 
-pub struct Scouting {
+pub struct Coarse {
     pub rule: Rule,
     /// The track, moved onto the edge.
     pub found: Track,
     pub contrast: f64,
 }
 
-pub fn scout(reader: &mut Reader, track: &Track, settings: &Settings) -> Result<Scouting> {
-    let share = |index: f64| (index + (index * GOLDEN_RATIO + 0.5).fract()) / SCOUTS as f64;
-    let stations = track.stations((0..SCOUTS).map(|index| share(index as f64)));
+pub fn coarse_pass(reader: &mut Reader, track: &Track, settings: &Settings) -> Result<Coarse> {
+    let share = |index: f64| (index + (index * GOLDEN_RATIO + 0.5).fract()) / CALIPERS as f64;
+    let stations = track.stations((0..CALIPERS).map(|index| share(index as f64)));
     let calipers = track.lay(&stations, settings.search);
     let choice = (settings.polarity, Select::Strongest);
     let mut rule =
@@ -54,20 +50,9 @@ pub fn scout(reader: &mut Reader, track: &Track, settings: &Settings) -> Result<
     let points = Points::from_fn(2, edges.len(), |row| edges[row].point.push(0.0));
     let shape = fit_floored(track.kind(), points, Options::default(), None).map(|fit| fit.shape);
     let nearby = shape.ok().filter(|shape| stays_near(shape, &stations, settings.search));
-    Ok(Scouting { rule, found: nearby.map_or(*track, |shape| track.moved_onto(&shape)), contrast })
+    Ok(Coarse { rule, found: nearby.map_or(*track, |shape| track.moved_onto(&shape)), contrast })
 }
 
 fn typical(edges: &[Option<Edge>], measure: fn(&Edge) -> f64) -> Option<f64> {
     median(&mut edges.iter().flatten().map(measure).collect::<Vec<_>>())
-}
-
-fn least_steepness(typical: f64, [inner, outer]: [f64; 2], select: Select) -> Result<f64> {
-    if typical < ABOVE_TEXTURE[0] * inner.midpoint(outer) {
-        return Err(Error::undetermined(
-            "no edge stands out from the texture around it; in a fine pattern, give `min_contrast`",
-        ));
-    }
-    // Whoever asks for the first or last edge expects it to be weaker than another.
-    let most = LEAST_SHARES[usize::from(select == Select::Strongest)] * typical;
-    Ok((ABOVE_TEXTURE[1] * inner.max(outer)).min(most).max(LEAST_SHARES[0] * typical))
 }
