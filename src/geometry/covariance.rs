@@ -1,4 +1,4 @@
-//! The covariance of a fitted shape, allowing for noise that is correlated along it.
+//! The sandwich covariance of a fitted shape, allowing for noise that is correlated along it.
 //!
 //! Neighbouring points of a real edge err together, and treating them as independent gives standard
 //! errors about three times too small. The noise is taken as AR(1), with correlation matrix
@@ -12,110 +12,70 @@
 //! ratio after fitting equals the observed one. The result is widened by Student's t for the
 //! effective number of points, so that ±1.96 standard errors cover 95%.
 
-use nalgebra::{DMatrix, Matrix2, Matrix6x3, SMatrix, SVector, Vector2, Vector5};
+use nalgebra::{DMatrix, SMatrix, SVector};
 
-use super::points::{Vector, tangents};
 use super::result::Fit;
-use super::shape::Shape;
+use super::shape::Differentiable;
+use super::shapes::with_shape;
+use crate::runtime::simd::*;
 use crate::solve::loss::Loss;
 
+/// Both bound the search for rho, and were chosen by hand.
 const MAX_CORRELATION: f64 = 0.995;
 const CORRELATION_STEPS: usize = 12;
+/// What the losses' tuning constants are set to give on Gaussian noise.
 const ROBUST_EFFICIENCY: f64 = 0.95;
 
 /// The points that have a say, in order along the shape.
 struct Sample<'a> {
     fit: &'a Fit,
     rows: Vec<usize>,
-    feet: Vec<Vector>,
     weights: Vec<f64>,
 }
 
 impl Fit {
-    /// In the order of the shape's attributes; NaN if no point is to spare.
+    /// Of the numbers that the shape's `sensitivity` names; NaN if no point is to spare.
     pub fn covariance(&self) -> DMatrix<f64> {
-        let residuals = self.residuals();
-        let (weights, feet) = (self.robust_weights(&residuals), self.shape.feet(&self.points));
+        let weights = self.robust_weights(&self.residuals());
         let has_say = |&row: &usize| weights[row] * self.prior_of(row) > 0.0;
         let mut rows = (0..self.points.len()).filter(has_say).collect();
-        self.shape.sort_along(&mut rows, &feet);
-        let sample = Sample { fit: self, rows, feet, weights };
-        let signed = |row: usize| residuals[row];
-
-        match self.shape {
-            Shape::Line(line) => {
-                dynamic(sample.covariance(signed, |foot| Vector2::new(1.0, line.station(foot))))
-            }
-            Shape::Circle(circle) => {
-                let center = circle.center();
-                let gradient = |foot: &Vector| ((foot - center) * circle.curvature).xy().push(1.0);
-                dynamic(sample.covariance(signed, gradient))
-            }
-            Shape::Sphere(sphere) => {
-                let center = sphere.center();
-                let gradient = |foot: &Vector| ((foot - center) * sphere.curvature).push(1.0);
-                dynamic(sample.covariance(signed, gradient))
-            }
-            Shape::Ellipse(ellipse) => {
-                let of_shear = sample.covariance(signed, |foot| {
-                    let (cosine, sine) = ellipse.phase(foot);
-                    let [x, y] = Vector2::new(cosine / ellipse.major, sine / ellipse.minor)
-                        .normalize()
-                        .into();
-                    let normal = x * ellipse.direction + y * ellipse.across();
-                    Vector5::new(normal.x, normal.y, x * cosine, y * sine, x * sine + y * cosine)
-                });
-                // A shear turns the axes by itself over their difference.
-                let turn =
-                    (ellipse.major - ellipse.minor).max(f64::EPSILON * ellipse.major).recip();
-                let to_angle = SMatrix::from_diagonal(&Vector5::new(1.0, 1.0, 1.0, 1.0, turn));
-                dynamic(to_angle * of_shear * to_angle)
-            }
-            Shape::Plane(plane) => {
-                let [first, second] = tangents(&plane.normal);
-                let of_shift_and_tilts = sample.covariance(signed, |foot| {
-                    let offset = plane.point - foot;
-                    Vector::new(1.0, first.dot(&offset), second.dot(&offset))
-                });
-                let mut effect = Matrix6x3::zeros();
-                effect.fixed_view_mut::<3, 1>(0, 0).copy_from(&plane.normal);
-                effect.fixed_view_mut::<3, 1>(3, 1).copy_from(&first);
-                effect.fixed_view_mut::<3, 1>(3, 2).copy_from(&second);
-                dynamic(effect * of_shift_and_tilts * effect.transpose())
-            }
-            Shape::SpaceLine(line) => {
-                // Seen from each side, it is a line in the plane.
-                let from_side = |side: Vector| {
-                    let signed = |row: usize| side.dot(&(self.points.get(row) - line.point));
-                    let planar: Matrix2<f64> =
-                        sample.covariance(signed, |foot| Vector2::new(1.0, line.station(foot)));
-                    planar.kronecker(&(side * side.transpose()))
-                };
-                let [first, second] = tangents(&line.direction).map(from_side);
-                dynamic(first + second)
-            }
-        }
+        self.shape.sort_along(&mut rows, &self.shape.feet(&self.points));
+        let sample = Sample { fit: self, rows, weights };
+        with_shape!(&self.shape, shape => sample.covariance(shape))
     }
 }
 
-fn dynamic<const K: usize>(matrix: SMatrix<f64, K, K>) -> DMatrix<f64> {
-    DMatrix::from_fn(K, K, |row, column| matrix[(row, column)].midpoint(matrix[(column, row)]))
-}
-
 impl Sample<'_> {
-    /// For parameters that move the shape at each foot by `gradient`, along the `residual`.
-    fn covariance<const K: usize>(
+    fn covariance<F: Differentiable<K>, const K: usize>(&self, shape: &F) -> DMatrix<f64> {
+        let of_side = |side: usize| {
+            let mut linearised = Vec::with_capacity(padded(self.fit.points.len()));
+            vectorized!(simd => for at in self.fit.points.lanes(simd, F::DIMENSION) {
+                let (offset, row) = shape.jacobian(at, side);
+                let of_lane = |lane| (offset[lane], SVector::from(row.map(|column| column[lane])));
+                linearised.extend((0..LANES).map(of_lane));
+            });
+            let local = self.local_covariance::<K>(&linearised, F::CODIMENSION);
+            let columns = shape.sensitivity(side);
+            let effect = DMatrix::from_vec(columns[0].len(), K, columns.concat());
+            &effect * DMatrix::from_column_slice(K, K, local.as_slice()) * effect.transpose()
+        };
+        let total = (1..F::CODIMENSION).fold(of_side(0), |total, side| total + of_side(side));
+        0.5 * (total.transpose() + total)
+    }
+
+    /// For parameters by which each point has this offset and these derivatives.
+    fn local_covariance<const K: usize>(
         &self,
-        residual: impl Fn(usize) -> f64,
-        gradient: impl Fn(&Vector) -> SVector<f64, K>,
+        linearised: &[(f64, SVector<f64, K>)],
+        codimension: usize,
     ) -> SMatrix<f64, K, K> {
-        let Self { fit, rows, feet, weights } = self;
+        let Self { fit, rows, weights } = self;
         let root_prior = |row: usize| fit.prior_of(row).sqrt();
         let mut basis: Vec<_> =
-            rows.iter().map(|&row| gradient(&feet[row]) * root_prior(row)).collect();
+            rows.iter().map(|&row| linearised[row].1 * root_prior(row)).collect();
         let to_parameters = orthonormalise(&mut basis);
 
-        let influence = |&row: &usize| root_prior(row) * weights[row] * residual(row);
+        let influence = |&row: &usize| root_prior(row) * weights[row] * linearised[row].0;
         let influences: Vec<f64> = rows.iter().map(influence).collect();
         let squares: f64 = influences.iter().map(|value| value * value).sum();
         let lagged: f64 = influences.windows(2).map(|pair| pair[0] * pair[1]).sum();
@@ -133,23 +93,19 @@ impl Sample<'_> {
                 let effective = (count - K as f64) * (1.0 - noise.rho) / (1.0 + noise.rho);
                 let freedom = effective / (1.0 + 3.0 * noise.rho);
                 squares / noise.expected_squares
-                    * (student_widening(freedom) / self.mean_slope()).powi(2)
+                    * (student_widening(freedom) / self.mean_slope(codimension)).powi(2)
             }
         };
         to_parameters * noise.projected * to_parameters.transpose() * variance
     }
 
     /// How strongly the fit follows a point, on average: the divisor of an M-estimator's sandwich.
-    fn mean_slope(&self) -> f64 {
+    fn mean_slope(&self, codimension: usize) -> f64 {
         let slope = |&row: &usize| {
             let weight = self.weights[row];
             let radial = self.fit.options.loss.influence_slope(weight);
-            // A point beside a line in space can also move around it, at constant weight.
-            if matches!(self.fit.shape, Shape::SpaceLine(_)) {
-                radial.midpoint(weight)
-            } else {
-                radial
-            }
+            // A point beside a curve in space can also move around it, at constant weight.
+            if codimension == 2 { radial.midpoint(weight) } else { radial }
         };
         self.rows.iter().map(slope).sum::<f64>() / self.rows.len() as f64
     }

@@ -1,7 +1,8 @@
 //! Burrs and chips: runs of outliers on one side of a curve.
 
-use super::points::Vector;
 use super::result::Fit;
+use super::shape::Element;
+use super::vector::Vector;
 
 /// A run of outliers.
 #[derive(Clone, Copy, Debug)]
@@ -26,11 +27,11 @@ impl Fit {
             return Vec::new();
         }
         let feet = self.shape.feet(&self.points);
-        let chord = |from: usize, to: usize| (feet[to] - feet[from]).norm();
+        let chord = |from: usize, to: usize| (feet.get(to) - feet.get(from)).norm();
         let path =
             |rows: &[usize]| rows.windows(2).map(|pair| chord(pair[0], pair[1])).sum::<f64>();
         self.shape.sort_along(&mut rows, &feet);
-        if self.shape.center().is_some() {
+        if matches!(self.shape.element(), Element::Closed { .. }) {
             let start = start_of_ring(&rows, chord, side);
             rows.rotate_left(start);
         }

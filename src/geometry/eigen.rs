@@ -5,6 +5,7 @@
 
 use nalgebra::{SMatrix, SVector};
 
+/// Convergence is quadratic, so these orders settle in about five.
 const MAX_SWEEPS: usize = 12;
 
 /// The eigenvalues, largest first, and the eigenvectors as columns.

@@ -1,8 +1,9 @@
-//! Eight points at a time, and the two loops over them that every shape uses.
+//! Vector arithmetic on eight points at a time.
 
-use nalgebra::Matrix6;
+use fearless_simd::mask64x8;
+use nalgebra::SMatrix;
 
-use super::points::{Points, Vector};
+use super::vector::Vector;
 use crate::runtime::simd::*;
 
 /// Eight points or vectors, one register per axis.
@@ -30,6 +31,36 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn splat(self, value: f64) -> f64x8<S> {
         f64x8::splat(self.x.token(), value)
+    }
+
+    /// Eight copies of `point`.
+    #[inline(always)]
+    pub fn all_at(self, point: &Vector) -> Self {
+        Self { x: self.splat(point.x), y: self.splat(point.y), z: self.splat(point.z), ..self }
+    }
+
+    /// `self` in the `chosen` lanes, and `other` in the rest.
+    #[inline(always)]
+    pub fn or(self, chosen: mask64x8<S>, other: Self) -> Self {
+        let (x, y) = (chosen.select(self.x, other.x), chosen.select(self.y, other.y));
+        Self { x, y, z: chosen.select(self.z, other.z), ..self }
+    }
+
+    #[inline(always)]
+    pub fn minus(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z, ..self }
+    }
+
+    #[inline(always)]
+    pub fn times(self, factor: f64x8<S>) -> Self {
+        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor, ..self }
+    }
+
+    /// `self + length * direction`.
+    #[inline(always)]
+    pub fn shifted(self, length: f64x8<S>, direction: &Vector) -> Self {
+        let (x, y) = (length.mul_add(direction.x, self.x), length.mul_add(direction.y, self.y));
+        Self { x, y, z: length.mul_add(direction.z, self.z), ..self }
     }
 
     #[inline(always)]
@@ -64,49 +95,35 @@ impl<S: Simd> Lanes<S> {
     }
 }
 
-/// Writes `value` of each point to the padded slice `out`.
+/// Adds `weight` f fᵀ to the upper triangle of `sums`.
 #[inline(always)]
-pub fn map<S: Simd>(
-    simd: S,
-    points: &Points,
-    dimension: usize,
-    out: &mut [f64],
-    value: impl Fn(Lanes<S>) -> f64x8<S>,
+pub fn add_outer_product<S: Simd, const N: usize>(
+    sums: &mut [[f64x8<S>; N]; N],
+    features: &[f64x8<S>; N],
+    weight: f64x8<S>,
 ) {
-    for (lanes, out) in points.lanes(simd, dimension).zip(blocks_mut(out)) {
-        *out = *value(lanes);
+    // Loops of constant length unroll, which keeps the sums in registers.
+    for row in 0..N {
+        let weighted = features[row] * weight;
+        for column in 0..N {
+            if column >= row {
+                sums[row][column] = weighted.mul_add(features[column], sums[row][column]);
+            }
+        }
     }
 }
 
-/// The sum of w f fᵀ over all points, for a vector f of `N <= 6` features; zero beyond `N`.
+/// The symmetric matrix whose upper triangle is spread over these lanes.
 #[inline(always)]
-pub fn gram<S: Simd, const N: usize>(
-    simd: S,
-    points: &Points,
-    dimension: usize,
-    weights: &[f64],
-    features: impl Fn(Lanes<S>) -> [f64x8<S>; N],
-) -> Matrix6<f64> {
-    let mut sums = [[f64x8::splat(simd, 0.0); N]; N];
-    for (lanes, weight) in points.lanes(simd, dimension).zip(blocks(weights)) {
-        let features = features(lanes);
-        for row in 0..N {
-            let weighted = features[row] * f64x8::load_array_ref(simd, weight);
-            for column in 0..N {
-                if column >= row {
-                    sums[row][column] = weighted.mul_add(features[column], sums[row][column]);
-                }
-            }
-        }
-    }
-    let mut gram = Matrix6::zeros();
+pub fn symmetric_sum<S: Simd, const N: usize>(sums: &[[f64x8<S>; N]; N]) -> SMatrix<f64, N, N> {
+    let mut matrix = SMatrix::<f64, N, N>::zeros();
     for row in 0..N {
         for column in 0..N {
             if column >= row {
-                gram[(row, column)] = sums[row][column].reduce_sum();
-                gram[(column, row)] = gram[(row, column)];
+                matrix[(row, column)] = sums[row][column].reduce_sum();
+                matrix[(column, row)] = matrix[(row, column)];
             }
         }
     }
-    gram
+    matrix
 }

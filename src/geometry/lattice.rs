@@ -1,13 +1,17 @@
-//! How finely the coordinates were recorded.
+//! Quantisation: how finely the coordinates were recorded, by a real greatest common divisor.
 //!
 //! Most points of a pixel contour can lie exactly on one step of a staircase, and the median
 //! residual is then zero. Rounding to a lattice is noise of deviation pitch / sqrt(12) all the same,
 //! and no noise level may be estimated below it. The test is strict, to rounding error: evenly
 //! spaced readings of a fine instrument must not pass for pixels.
 
-use super::points::{Points, Vector};
+use std::hint::select_unpredictable;
+
+use super::points::Points;
+use super::vector::Vector;
 
 /// The pitch is guessed from this many points, and then checked against up to twice the next.
+/// All three counts were chosen by hand.
 const GUESSING_POINTS: usize = 16;
 const CHECKED_POINTS: usize = 256;
 /// How often the guess may give way to a remainder, as in Euclid's algorithm.
@@ -29,19 +33,18 @@ pub fn quantisation_noise(points: &Points, weights: Option<&[f64]>) -> f64 {
             first.push(point);
         }
     }
-    let pitch = any_pitch(first.iter().copied()).and_then(|_| any_pitch(points.clone()));
-    pitch
+    any_pitch(&first)
+        .and_then(|_| any_pitch(&points.clone().collect::<Vec<_>>()))
         .filter(|_| !is_exact_but_for_one(points, dimension))
         .map_or(0.0, |pitch| pitch / 12f64.sqrt())
 }
 
 /// The pitch, to the precision of single floats, of printed decimals, or of double floats.
-fn any_pitch(points: impl Iterator<Item = Vector> + Clone) -> Option<f64> {
-    let rounding = 256.0 * f64::EPSILON;
-    let single =
-        || is_single(points.clone()).then(|| pitch(points.clone(), f32::EPSILON.into(), 0.0))?;
-    let printed = || pitch(points.clone(), rounding, last_decimal(points.clone())?);
-    single().or_else(printed).or_else(|| pitch(points.clone(), rounding, 0.0))
+fn any_pitch(points: &[Vector]) -> Option<f64> {
+    let (rounding, all) = (256.0 * f64::EPSILON, points.iter().copied());
+    let single = || is_single(all.clone()).then(|| pitch(points, f32::EPSILON.into(), 0.0))?;
+    let printed = || pitch(points, rounding, last_decimal(all.clone())?);
+    single().or_else(printed).or_else(|| pitch(points, rounding, 0.0))
 }
 
 /// The step of the last decimal, if the coordinates were printed with three to seven.
@@ -65,18 +68,19 @@ fn is_single(mut points: impl Iterator<Item = Vector>) -> bool {
 }
 
 /// The step of which all differences are multiples, given their relative and absolute error.
-fn pitch(points: impl Iterator<Item = Vector> + Clone, epsilon: f64, slack: f64) -> Option<f64> {
-    let steps = points.clone().zip(points.skip(1));
-    let steps =
-        steps.map(|(from, to)| ((to - from).abs(), slack + epsilon * from.amax().max(to.amax())));
+fn pitch(points: &[Vector], epsilon: f64, slack: f64) -> Option<f64> {
+    let steps = points.iter().zip(points.iter().skip(1));
+    let steps = steps.map(|(from, to)| {
+        ((to - from).abs(), slack + epsilon * largest(&from.abs().sup(&to.abs())))
+    });
     // The pitch, and its own error.
     let (mut pitch, mut doubt) = (f64::INFINITY, 0.0);
-    for (step, error) in steps.clone().filter(|(step, _)| step.amax() > 0.0).take(GUESSING_POINTS) {
-        for &length in step.iter().filter(|&&length| length > error) {
-            if length < pitch {
-                (pitch, doubt) = (length, error);
-            }
-        }
+    for (step, error) in steps.clone().filter(|(step, _)| largest(step) > 0.0).take(GUESSING_POINTS)
+    {
+        let shortest = step.fold(pitch, |least, length| {
+            select_unpredictable((length > error) & (length < least), length, least)
+        });
+        (pitch, doubt) = (shortest, select_unpredictable(shortest < pitch, error, doubt));
     }
     for _ in 0..=REFINEMENTS {
         if pitch.is_infinite() || pitch < 16.0 * doubt {
@@ -87,7 +91,8 @@ fn pitch(points: impl Iterator<Item = Vector> + Clone, epsilon: f64, slack: f64)
         let (mut telling, mut all) = (0, 0);
         let remainder = steps.clone().find_map(|(step, error)| {
             all += 1;
-            telling += usize::from(8.0 * (error + step.amax() * per_pitch * doubt) <= 1.01 * pitch);
+            telling +=
+                usize::from(8.0 * (error + largest(&step) * per_pitch * doubt) <= 1.01 * pitch);
             step.iter().find_map(|&length| {
                 let multiple = (length * per_pitch + 0.5) as i64 as f64;
                 let (remainder, error) =
@@ -101,6 +106,11 @@ fn pitch(points: impl Iterator<Item = Vector> + Clone, epsilon: f64, slack: f64)
         }
     }
     None
+}
+
+/// The largest component, without the care for NaN that makes `amax` slow.
+fn largest(sizes: &Vector) -> f64 {
+    sizes.fold(0.0, |most, size| if size > most { size } else { most })
 }
 
 /// Whether all points but one lie on a line or share a coordinate: an outlier, not a staircase.

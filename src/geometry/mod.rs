@@ -1,37 +1,32 @@
-//! Shapes from points.
+//! Shapes from points, by orthogonal distance regression.
 //!
-//! Distances are geometric for every shape. A point in the plane is a [`Vector`] with z = 0, so
-//! the scalar code serves both dimensions. Each shape does its sums about a point of its own, which
-//! keeps it accurate far from the origin and beside gross outliers.
+//! A point in the plane is a [`Vector`] with z = 0, so the scalar code serves both dimensions. Each
+//! shape does its sums about a point of its own, which keeps it accurate far from the origin and
+//! beside gross outliers.
 
+mod attributes;
 mod batch;
-mod conic;
 mod covariance;
 mod defects;
 mod eigen;
-mod ellipse;
-mod figure;
 mod fit;
 pub mod form;
 mod lanes;
 mod lattice;
-mod line;
 mod newton;
-mod plane;
 mod points;
 pub mod relations;
 mod result;
-mod round;
 mod shape;
+mod shapes;
 mod spread;
+mod vector;
 
-pub use batch::{Batch, Set};
+pub use attributes::{Attribute, Quantity, Role};
+pub use batch::{Set, fit_all};
 pub use defects::Defect;
-pub use ellipse::Ellipse;
 pub use fit::fit;
-pub use line::Line;
-pub use plane::Plane;
-pub use points::{MAX_POINTS, Points, Vector};
+pub use points::{MAX_POINTS, Points};
 pub use result::Fit;
-pub use round::{Circle, Round, Sphere};
-pub use shape::{Kind, Parameters, Shape};
+pub use shapes::{AnyShape, Circle, Ellipse, Line, ShapeKind};
+pub use vector::Vector;

@@ -1,56 +1,87 @@
-//! An owned copy of the points, laid out for vector instructions.
+//! A copy of the points, laid out for vector instructions and shared between fits.
 
-use nalgebra::Vector3;
+use std::ops::Range;
+use std::sync::Arc;
 
-use super::lanes::Lanes;
+use nalgebra::SMatrix;
+
+use super::lanes::{Lanes, add_outer_product, symmetric_sum};
+use super::vector::Vector;
 use crate::error::{Error, Result, require_finite};
+use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
-
-/// A point or direction; z is zero in the plane.
-pub type Vector = Vector3<f64>;
 
 /// The eighth power of a length must not overflow.
 const MAX_COORDINATE: f64 = 1e30;
 /// A fit of this many takes about 9 GB beside its input.
 pub const MAX_POINTS: usize = 1 << 28;
 
-/// Finite points in two or three dimensions.
+/// Sets are copied in tasks of this many. Chosen by hand.
+const SETS_PER_TASK: usize = 256;
+
+/// Finite points in two or three dimensions. A clone shares them.
 #[derive(Clone, Debug)]
 pub struct Points {
     dimension: usize,
     len: usize,
     /// Eight x, eight y and in space eight z, over and over. The last point fills the last group.
-    blocks: Vec<[f64; LANES]>,
+    storage: Arc<Vec<[f64; LANES]>>,
+    /// The part of `storage` that holds these points.
+    range: Range<usize>,
 }
 
 impl Points {
     /// Copies row-major coordinates, of `dimension` 2 or 3.
     pub fn from_rows(coordinates: &[f64], dimension: usize) -> Result<Self> {
         let len = coordinates.len() / dimension;
-        let (blocks, in_range) = vectorized!(simd => match dimension {
-            2 => transpose::<_, 2>(simd, coordinates.as_chunks().0),
-            _ => transpose::<_, 3>(simd, coordinates.as_chunks().0),
-        });
-        if !in_range {
-            require_finite("points", coordinates, dimension)?;
-            let row =
-                coordinates.iter().take_while(|c| c.abs() <= MAX_COORDINATE).count() / dimension;
-            let problem = format!("must lie within ±{MAX_COORDINATE:e}, but row {row} does not");
-            return Err(Error::invalid("points", problem));
-        }
-        Ok(Self { dimension, len, blocks })
+        // `vec!` would call `calloc`, which bypasses the allocator's cache of small blocks.
+        let mut blocks = Vec::new();
+        blocks.resize(block_count(len, dimension), [0.0; LANES]);
+        copy_rows(coordinates, dimension, &mut blocks)?;
+        Ok(Self::owning(dimension, len, blocks))
+    }
+
+    /// Copies many sets into one allocation, since threads that make thousands of small lasting
+    /// ones queue for the kernel's page tables.
+    pub fn from_sets(sets: &[&[f64]], dimension: usize) -> Result<Vec<Result<Self>>> {
+        let size = |rows: &&[f64]| block_count(rows.len() / dimension, dimension);
+        let mut blocks = vec![[0.0; LANES]; sets.iter().map(size).sum()];
+        let mut free = blocks.as_mut_slice();
+        let mut rooms: Vec<_> = sets
+            .iter()
+            .map(|rows| (rows, free.split_off_mut(..size(rows)).unwrap_or_default()))
+            .collect();
+        let copied: Vec<Vec<_>> = parallel_map(rooms.chunks_mut(SETS_PER_TASK), |rooms| {
+            Ok(rooms.iter_mut().map(|(rows, room)| copy_rows(rows, dimension, room)).collect())
+        })?;
+        let (storage, mut end) = (Arc::new(blocks), 0);
+        let view = |(rows, copied): (&&[f64], Result<()>)| {
+            let (len, range) = (rows.len() / dimension, end..end + size(rows));
+            end = range.end;
+            copied.map(|()| Self { dimension, len, storage: Arc::clone(&storage), range })
+        };
+        Ok(sets.iter().zip(copied.into_iter().flatten()).map(view).collect())
     }
 
     /// Collects the `len` points that `point` gives for each row.
     pub fn from_fn(dimension: usize, len: usize, point: impl Fn(usize) -> Vector) -> Self {
-        let mut blocks = vec![[0.0; LANES]; len.div_ceil(LANES) * dimension];
+        let mut blocks = vec![[0.0; LANES]; block_count(len, dimension)];
         for (index, group) in blocks.chunks_exact_mut(dimension).enumerate() {
             for lane in 0..LANES {
                 let point = point((index * LANES + lane).min(len - 1));
                 group.iter_mut().zip(&point).for_each(|(block, &value)| block[lane] = value);
             }
         }
-        Self { dimension, len, blocks }
+        Self::owning(dimension, len, blocks)
+    }
+
+    fn owning(dimension: usize, len: usize, blocks: Vec<[f64; LANES]>) -> Self {
+        Self { dimension, len, range: 0..blocks.len(), storage: Arc::new(blocks) }
+    }
+
+    #[inline(always)]
+    fn blocks(&self) -> &[[f64; LANES]] {
+        &self.storage[self.range.clone()]
     }
 
     pub fn dimension(&self) -> usize {
@@ -67,9 +98,9 @@ impl Points {
 
     #[inline(always)]
     pub fn get(&self, row: usize) -> Vector {
-        let (group, lane) = (row / LANES * self.dimension, row % LANES);
-        let z = if self.dimension == 3 { self.blocks[group + 2][lane] } else { 0.0 };
-        Vector::new(self.blocks[group][lane], self.blocks[group + 1][lane], z)
+        let (group, lane) = (self.range.start + row / LANES * self.dimension, row % LANES);
+        let z = if self.dimension == 3 { self.storage[group + 2][lane] } else { 0.0 };
+        Vector::new(self.storage[group][lane], self.storage[group + 1][lane], z)
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Vector> + ExactSizeIterator + Clone {
@@ -87,8 +118,8 @@ impl Points {
 
     /// The coordinates, row by row.
     pub fn to_rows(&self) -> Vec<f64> {
-        let mut rows = vec![0.0; self.blocks.len() * LANES];
-        let groups = self.blocks.chunks_exact(self.dimension);
+        let mut rows = vec![0.0; self.blocks().len() * LANES];
+        let groups = self.blocks().chunks_exact(self.dimension);
         for (group, rows) in groups.zip(rows.chunks_exact_mut(LANES * self.dimension)) {
             for (axis, block) in group.iter().enumerate() {
                 (0..LANES).for_each(|lane| rows[lane * self.dimension + axis] = block[lane]);
@@ -106,46 +137,78 @@ impl Points {
         dimension: usize,
     ) -> impl Iterator<Item = Lanes<S>> {
         debug_assert_eq!(dimension, self.dimension);
-        self.blocks.chunks_exact(dimension).map(
+        self.blocks().chunks_exact(dimension).map(
             #[inline(always)]
             move |group| Lanes::load(simd, group, dimension),
         )
     }
+
+    /// The `image` of each point.
+    #[inline(always)]
+    pub(super) fn map<S: Simd>(&self, simd: S, image: impl Fn(Lanes<S>) -> Lanes<S>) -> Self {
+        let mut blocks = Vec::with_capacity(self.range.len());
+        for at in self.lanes(simd, self.dimension) {
+            let Lanes { x, y, z, .. } = image(at);
+            blocks.extend_from_slice(&[*x, *y, *z][..self.dimension]);
+        }
+        Self::owning(self.dimension, self.len, blocks)
+    }
+
+    /// The Gram matrix: the sum of w f fᵀ over all points, for a vector f of their `features`.
+    #[inline(always)]
+    pub(super) fn gram<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        dimension: usize,
+        weights: &[f64],
+        features: impl Fn(Lanes<S>) -> [f64x8<S>; N],
+    ) -> SMatrix<f64, N, N> {
+        let mut sums = [[f64x8::splat(simd, 0.0); N]; N];
+        for (at, weight) in self.lanes(simd, dimension).zip(blocks(weights)) {
+            add_outer_product(&mut sums, &features(at), f64x8::load_array_ref(simd, weight));
+        }
+        symmetric_sum(&sums)
+    }
+}
+
+fn block_count(len: usize, dimension: usize) -> usize {
+    len.div_ceil(LANES) * dimension
+}
+
+#[inline]
+fn copy_rows(coordinates: &[f64], dimension: usize, blocks: &mut [[f64; LANES]]) -> Result<()> {
+    let in_range = vectorized!(simd => match dimension {
+        2 => transpose::<_, 2>(simd, coordinates.as_chunks().0, blocks.as_chunks_mut().0),
+        _ => transpose::<_, 3>(simd, coordinates.as_chunks().0, blocks.as_chunks_mut().0),
+    });
+    if in_range {
+        return Ok(());
+    }
+    require_finite("points", coordinates, dimension)?;
+    let row = coordinates.iter().take_while(|c| c.abs() <= MAX_COORDINATE).count() / dimension;
+    let problem = format!("must lie within ±{MAX_COORDINATE:e}, but row {row} does not");
+    Err(Error::invalid("points", problem))
 }
 
 /// Regroups rows into blocks, and tells whether every coordinate is within range.
 #[inline(always)]
-fn transpose<S: Simd, const D: usize>(simd: S, rows: &[[f64; D]]) -> (Vec<[f64; LANES]>, bool) {
+fn transpose<S: Simd, const D: usize>(
+    simd: S,
+    rows: &[[f64; D]],
+    groups: &mut [[[f64; LANES]; D]],
+) -> bool {
     let (whole, rest) = rows.as_chunks::<LANES>();
     let last = rest.last().map(|last| std::array::from_fn(|lane| *rest.get(lane).unwrap_or(last)));
-    let mut groups: Vec<[[f64; LANES]; D]> = Vec::with_capacity(rows.len().div_ceil(LANES));
+    let (first_groups, last_group) = groups.split_at_mut(whole.len());
     let mut in_range = u64::MAX;
-    for part in [whole, last.as_slice()] {
-        for rows in part {
-            let mut group = [[0.0; LANES]; D];
+    for (part, groups) in [(whole, first_groups), (last.as_slice(), last_group)] {
+        for (rows, group) in part.iter().zip(groups) {
             for (axis, block) in group.iter_mut().enumerate() {
                 let coordinates = f64x8::from_fn(simd, |lane| rows[lane][axis]);
                 in_range &= coordinates.abs().simd_le(MAX_COORDINATE).to_bitmask();
                 *block = *coordinates;
             }
-            groups.push(group);
         }
     }
-    (groups.into_flattened(), in_range.trailing_ones() as usize >= LANES)
-}
-
-/// Two unit vectors at right angles to the unit vector `normal` and to each other.
-///
-/// If `normal` lies in the plane, so does the first.
-#[inline]
-pub fn tangents(normal: &Vector) -> [Vector; 2] {
-    let first = if normal.z.abs() < 0.9 { Vector::z() } else { Vector::x() }.cross(normal);
-    let first = first * first.norm().recip();
-    [first, normal.cross(&first)]
-}
-
-/// The rounding error of a distance among points that reach this far from `origin`.
-#[inline]
-pub fn rounding(origin: &Vector, reach: f64) -> f64 {
-    16.0 * f64::EPSILON * (origin.amax() + reach)
+    in_range.trailing_ones() as usize >= LANES
 }

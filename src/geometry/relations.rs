@@ -1,130 +1,120 @@
-//! Intersections, angles and distances between fitted shapes.
+//! Intersections, angles and distances between the ideal elements of fitted shapes.
 
-use std::f64::consts::PI;
-
-use super::line::Line;
-use super::plane::Plane;
-use super::points::Vector;
 use super::result::Fit;
-use super::round::Circle;
-use super::shape::Shape;
+use super::shape::Element::{Closed, Line, Plane};
+use super::shapes::{AnyShape, Circle};
+use super::vector::{Axis, Vector, half_turn, quarter_turn};
 use crate::error::{Error, Result};
 
 /// Directions closer than this, in radians, are parallel to within rounding.
 const PARALLEL: f64 = 1e-12;
 
 /// Where two shapes meet.
-pub enum Meeting {
+pub enum Intersection {
     /// Flat shapes meet once.
     Point(Vector),
     /// A closed shape is met twice or not at all.
     Points(Vec<Vector>),
-    /// Two planes meet in a line.
-    Line(Line<3>),
-}
-
-/// Reduces an angle to [0, pi).
-pub fn half_turn(angle: f64) -> f64 {
-    let reduced = angle.rem_euclid(PI);
-    if reduced < PI { reduced + 0.0 } else { 0.0 }
+    /// Two planes meet in the line through these points.
+    Line([Vector; 2]),
 }
 
 /// Skew lines meet, as on a measuring machine, midway between their nearest points.
-pub fn intersection(a: &Shape, b: &Shape) -> Result<Meeting> {
+pub fn intersection(a: &AnyShape, b: &AnyShape) -> Result<Intersection> {
     require_same_dimension(a, b)?;
-    match (a.axis(), b.axis(), a, b) {
-        (Some(first), Some(second), ..) => {
+    match (a.element(), b.element()) {
+        (Line(first), Line(second)) => {
             let common = first.direction.cross(&second.direction);
             require_crossing(common.norm())?;
-            let nearest = |line: &Line<3>, other: &Line<3>| {
-                let normal = common.cross(&other.direction);
-                line.at(normal.dot(&(other.point - line.point)) / normal.dot(&line.direction))
+            let nearest = |line: &Axis, other: &Axis| {
+                pierce(line, &Axis { direction: common.cross(&other.direction), ..*other })
             };
-            Ok(Meeting::Point(0.5 * (nearest(&first, &second) + nearest(&second, &first))))
+            Ok(Intersection::Point(0.5 * (nearest(&first, &second) + nearest(&second, &first))))
         }
-        (Some(line), None, _, other) | (None, Some(line), other, _) => line_with(&line, other),
-        (.., Shape::Circle(first), Shape::Circle(second)) => circle_with_circle(first, second),
-        (.., Shape::Plane(first), Shape::Plane(second)) => plane_with_plane(first, second),
-        _ => Err(unsupported("intersection", a, b)),
+        (Line(line), Plane(plane)) | (Plane(plane), Line(line)) => {
+            require_crossing(plane.direction.dot(&line.direction))?;
+            Ok(Intersection::Point(pierce(&line, &plane)))
+        }
+        (Plane(first), Plane(second)) => {
+            let common = first.direction.cross(&second.direction);
+            let direction = common / require_crossing(common.norm())?;
+            let inward = Axis { direction: direction.cross(&first.direction), ..first };
+            let extent = if let AnyShape::Plane(plane) = a { plane.extent } else { 1.0 };
+            let line = Axis { point: pierce(&inward, &second), direction };
+            Ok(Intersection::Line([line.at(-extent), line.at(extent)]))
+        }
+        (Line(line), Closed { center, orientation, semi_axes })
+        | (Closed { center, orientation, semi_axes }, Line(line)) => {
+            let semi_axes = semi_axes.ok_or_else(|| unsupported("intersection", a, b))?;
+            Ok(chord(&line, &center, orientation.unwrap_or_default(), semi_axes))
+        }
+        (Closed { .. }, Closed { .. } | Plane(_)) | (Plane(_), Closed { .. }) => match (a, b) {
+            (AnyShape::Circle(first), AnyShape::Circle(second)) => two_circles(first, second),
+            _ => Err(unsupported("intersection", a, b)),
+        },
     }
 }
 
 /// In the plane, from the first axis to the second in [0, pi); in space, the acute angle.
-pub fn angle_between(a: &Shape, b: &Shape) -> Result<f64> {
+pub fn angle_between(a: &AnyShape, b: &AnyShape) -> Result<f64> {
     require_same_dimension(a, b)?;
-    let orientation = |shape: &Shape| match shape {
-        Shape::Plane(plane) => Some(plane.normal),
-        Shape::Ellipse(ellipse) => Some(ellipse.direction),
-        _ => shape.axis().map(|line| line.direction),
+    // With whether it is a normal, in space.
+    let orientation = |shape: &AnyShape| match shape.element() {
+        Line(line) => Some((line.direction, false)),
+        Plane(plane) => Some((plane.direction, true)),
+        Closed { orientation, .. } => orientation.zip(Some(true)),
     };
-    let (first, second) =
+    let ((first, first_is_normal), (second, second_is_normal)) =
         orientation(a).zip(orientation(b)).ok_or_else(|| unsupported("angle", a, b))?;
     let (sine, cosine) = (first.cross(&second), first.dot(&second));
-    Ok(match (a, b) {
-        _ if a.dimension() == 2 => half_turn(sine.z.atan2(cosine)),
-        _ if a.kind() == b.kind() => sine.norm().atan2(cosine.abs()),
-        _ => cosine.abs().atan2(sine.norm()),
+    Ok(if a.dimension() == 2 {
+        half_turn(sine.z.atan2(cosine))
+    } else if first_is_normal == second_is_normal {
+        sine.norm().atan2(cosine.abs())
+    } else {
+        cosine.abs().atan2(sine.norm())
     })
 }
 
-/// Between centres; from a centre to a line or plane; else from the middle of `a` to `b`.
+/// From the middle of the lesser element (a centre, a line, a plane; or else `a`) to the other.
 pub fn distance_between(a: &Fit, b: &Fit) -> Result<f64> {
     require_same_dimension(&a.shape, &b.shape)?;
-    let is_flatter = b.shape.center().is_some()
-        || matches!((a.shape, b.shape), (Shape::Plane(_), Shape::SpaceLine(_)));
-    let (from, to) = if is_flatter { (b, a) } else { (a, b) };
-    let origin = middle(from);
-    Ok(match to.shape {
-        Shape::Line(Line { point, direction, .. })
-        | Shape::SpaceLine(Line { point, direction, .. }) => {
-            (origin - point).cross(&direction).norm()
-        }
-        Shape::Plane(plane) => (origin - plane.point).dot(&plane.normal).abs(),
-        _ => (origin - middle(to)).norm(),
+    let rank = |fit: &Fit| match fit.shape.element() {
+        Closed { .. } => 0,
+        Line(_) => 1,
+        Plane(_) => 2,
+    };
+    let (from, to) = if rank(b) < rank(a) { (b, a) } else { (a, b) };
+    let middle = match from.shape.element() {
+        Closed { center, .. } => center,
+        Line(line) => from.endpoints().map_or(line.point, |[start, end]| 0.5 * (start + end)),
+        Plane(plane) => plane.point,
+    };
+    Ok(match to.shape.element() {
+        Closed { center, .. } => (middle - center).norm(),
+        Line(line) => line.distance(&middle),
+        Plane(plane) => plane.station(&middle).abs(),
     })
 }
 
-fn middle(fit: &Fit) -> Vector {
-    match (fit.shape, fit.endpoints()) {
-        (Shape::Plane(plane), _) => plane.point,
-        (_, Some([start, end])) => 0.5 * (start + end),
-        (closed, None) => closed.center().unwrap_or_default(),
-    }
+/// Where a line passes through a plane.
+fn pierce(line: &Axis, plane: &Axis) -> Vector {
+    line.at(-plane.station(&line.point) / plane.direction.dot(&line.direction))
 }
 
-fn line_with(line: &Line<3>, other: &Shape) -> Result<Meeting> {
-    // In coordinates that make the closed shape a unit sphere.
-    let chord = |origin: Vector, heading: Vector| {
-        let nearest = -origin.dot(&heading) / heading.norm_squared();
-        let half_squared =
-            (1.0 - (origin + nearest * heading).norm_squared()) / heading.norm_squared();
-        let half = half_squared.sqrt();
-        let ends =
-            (half_squared >= 0.0).then(|| vec![line.at(nearest - half), line.at(nearest + half)]);
-        Meeting::Points(ends.unwrap_or_default())
-    };
-    let round = |center: Vector, radius: f64| {
-        chord((line.point - center) / radius, line.direction / radius)
-    };
-    match other {
-        Shape::Circle(circle) => Ok(round(circle.center(), circle.radius())),
-        Shape::Sphere(sphere) => Ok(round(sphere.center(), sphere.radius())),
-        Shape::Ellipse(ellipse) => {
-            let unit = |offset: Vector| {
-                let (x, y) = (offset.dot(&ellipse.direction), offset.dot(&ellipse.across()));
-                Vector::new(x / ellipse.major, y / ellipse.minor, 0.0)
-            };
-            Ok(chord(unit(line.point - ellipse.center), unit(line.direction)))
-        }
-        Shape::Plane(Plane { point, normal, .. }) => {
-            let approach = require_crossing(normal.dot(&line.direction))?;
-            Ok(Meeting::Point(line.at(normal.dot(&(point - line.point)) / approach)))
-        }
-        Shape::Line(_) | Shape::SpaceLine(_) => intersection(&Shape::SpaceLine(*line), other),
-    }
+/// Where a line meets an ellipse or sphere, found in coordinates that make that a unit sphere.
+fn chord(line: &Axis, center: &Vector, axis: Vector, [along, across]: [f64; 2]) -> Intersection {
+    let unit =
+        |offset: Vector| (offset + axis * axis.dot(&offset) * (across / along - 1.0)) / across;
+    let (origin, heading) = (unit(line.point - center), unit(line.direction));
+    let nearest = -origin.dot(&heading) / heading.norm_squared();
+    let half =
+        ((1.0 - (origin + nearest * heading).norm_squared()) / heading.norm_squared()).sqrt();
+    let ends = (half >= 0.0).then(|| vec![line.at(nearest - half), line.at(nearest + half)]);
+    Intersection::Points(ends.unwrap_or_default())
 }
 
-fn circle_with_circle(first: &Circle, second: &Circle) -> Result<Meeting> {
+fn two_circles(first: &Circle, second: &Circle) -> Result<Intersection> {
     let between = second.center() - first.center();
     let (near, far, apart) = (first.radius(), second.radius(), between.norm());
     if apart + (near - far).abs() <= PARALLEL * near {
@@ -132,17 +122,9 @@ fn circle_with_circle(first: &Circle, second: &Circle) -> Result<Meeting> {
     }
     // Both points lie on the radical line, which crosses the line of centres here.
     let share = 0.5 + 0.5 * (near - far) * (near + far) / (apart * apart);
-    let direction = Vector::z().cross(&between) / apart;
-    let radical = Line { point: first.center() + share * between, direction, reach: near };
-    line_with(&radical, &Shape::Circle(*first))
-}
-
-fn plane_with_plane(first: &Plane, second: &Plane) -> Result<Meeting> {
-    let common = first.normal.cross(&second.normal);
-    let direction = common / require_crossing(common.norm())?;
-    let inward = direction.cross(&first.normal);
-    let run = second.normal.dot(&(second.point - first.point)) / second.normal.dot(&inward);
-    Ok(Meeting::Line(Line { point: first.point + run * inward, direction, reach: first.reach }))
+    let radical =
+        Axis { point: first.center() + share * between, direction: quarter_turn(&between) / apart };
+    Ok(chord(&radical, &first.center(), Vector::zeros(), [near; 2]))
 }
 
 fn require_crossing(sine: f64) -> Result<f64> {
@@ -152,14 +134,14 @@ fn require_crossing(sine: f64) -> Result<f64> {
     Ok(sine)
 }
 
-fn require_same_dimension(a: &Shape, b: &Shape) -> Result<()> {
+fn require_same_dimension(a: &AnyShape, b: &AnyShape) -> Result<()> {
     if a.dimension() != b.dimension() {
         return Err(Error::invalid("a and b", "must both lie in the plane, or both in space"));
     }
     Ok(())
 }
 
-fn unsupported(relation: &str, a: &Shape, b: &Shape) -> Error {
+fn unsupported(relation: &str, a: &AnyShape, b: &AnyShape) -> Error {
     let (a, b) = (a.kind().name(), b.kind().name());
     Error::invalid("a and b", format!("are of kinds with no {relation} defined: {a} and {b}"))
 }

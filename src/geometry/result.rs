@@ -1,14 +1,17 @@
-//! A finished fit. It owns its points, and works out everything but the shape on demand.
+//! A finished fit. It keeps its points, and works out everything but the shape on demand.
 
-use super::points::{Points, Vector};
-use super::shape::Shape;
+use super::points::Points;
+use super::shape::{Element, Shape};
+use super::shapes::{AnyShape, with_shape, with_type};
+use super::vector::Vector;
 use crate::runtime::simd::*;
+use crate::solve::Termination;
 use crate::solve::irls::Options;
 use crate::solve::loss::{Loss, OUTLIER_SCALES};
 
 #[derive(Clone, Debug)]
 pub struct Fit {
-    pub shape: Shape,
+    pub shape: AnyShape,
     pub points: Points,
     /// The caller's weights, scaled so that the largest is one.
     pub prior: Option<Vec<f64>>,
@@ -18,7 +21,7 @@ pub struct Fit {
     /// The loop's last noise level. Least squares has no use for one; see [`Fit::scale`].
     pub robust_scale: f64,
     pub steps: usize,
-    pub converged: bool,
+    pub termination: Termination,
 }
 
 impl Fit {
@@ -33,11 +36,13 @@ impl Fit {
         }
         self.options.scale.unwrap_or_else(|| {
             let count = self.points.weighing(self.prior.as_deref()).count();
-            let spare = count.saturating_sub(self.shape.minimal_points(&self.points)).max(1);
-            let directions = if matches!(self.shape, Shape::SpaceLine(_)) { 2 } else { 1 };
+            let (minimal, directions) =
+                with_type!(self.shape.kind(), F => (F::MINIMAL, F::CODIMENSION));
+            let spare = count.saturating_sub(minimal).max(1);
             let rms = self.rms_within(&self.residuals(), f64::INFINITY);
             let deviation = rms * (count as f64 / (directions * spare) as f64).sqrt();
-            deviation.max(self.options.min_scale).max(self.shape.resolution())
+            let resolution = with_shape!(&self.shape, shape => shape.resolution());
+            deviation.max(self.options.min_scale).max(resolution)
         })
     }
 
@@ -78,7 +83,7 @@ impl Fit {
 
     /// The ends of the stretch of a line that the points cover, outliers included.
     pub fn endpoints(&self) -> Option<[Vector; 2]> {
-        let line = self.shape.axis()?;
+        let Element::Line(line) = self.shape.element() else { return None };
         let stations = self.points.weighing(self.caller_weights()).map(|at| line.station(&at));
         let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
         // Plain comparisons: `min` and `max` spend most of their time on NaN, and there is none.

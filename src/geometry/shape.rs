@@ -1,204 +1,154 @@
-//! Any shape, for the code that comes after a fit.
+//! What a shape supplies, and how that makes it a model of the shared solvers.
 
-use super::ellipse::Ellipse;
-use super::line::Line;
-use super::plane::Plane;
-use super::points::{Points, Vector};
-use super::round::{Circle, Round, Sphere};
-use crate::error::{Result, choose};
+use nalgebra::SVector;
+
+use super::attributes::Entry;
+use super::lanes::Lanes;
+use super::points::Points;
+use super::vector::{Axis, Vector};
+use crate::error::Result;
 use crate::runtime::simd::*;
+use crate::solve::consensus::Elemental;
 use crate::solve::irls::Model;
+use crate::solve::loss::{GAUSSIAN_MEDIAN, RAYLEIGH_MEDIAN};
 
-/// The shapes that can be asked for. A line has the dimension of its points.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Line,
-    Circle,
-    Ellipse,
-    Plane,
-    Sphere,
+/// A geometric primitive that can be fitted to points.
+pub trait Shape: Copy + Default + 'static {
+    /// As users ask for it. Shapes of different dimension may share a name.
+    const NAME: &str;
+    const DIMENSION: usize;
+    /// In how many directions a point can leave it: two for a curve in space, or else one.
+    const CODIMENSION: usize = 1;
+    /// The fewest points that determine it.
+    const MINIMAL: usize;
+    /// The number of directions in which those must spread.
+    const SPAN: usize;
+    /// Whether `direct` is the least-squares fit itself.
+    const IS_FLAT: bool = false;
+    /// How many hypotheses are refined before one is chosen: more for a shape that bends easily.
+    const FINALISTS: usize = 1;
+    const ATTRIBUTES: &[Entry<Self>];
+
+    /// The shapes through these `MINIMAL` rows.
+    fn through(points: &Points, rows: &[usize]) -> impl IntoIterator<Item = Self>;
+    /// A fit that needs no start.
+    fn direct<S: Simd>(simd: S, points: &Points, weights: &[f64]) -> Option<Self>;
+    /// As [`Model::refit`].
+    fn refit<S: Simd>(&self, simd: S, points: &Points, weights: &[f64]) -> Option<Self>;
+    /// Geometric distance, signed if the codimension is one.
+    fn distance<S: Simd>(&self, at: Lanes<S>) -> f64x8<S>;
+    /// The same to first order, where that is cheaper.
+    #[inline(always)]
+    fn rough_distance<S: Simd>(&self, at: Lanes<S>) -> f64x8<S> {
+        self.distance(at)
+    }
+    /// The nearest point of the shape.
+    fn foot<S: Simd>(&self, at: Lanes<S>) -> Lanes<S>;
+    /// A number that rises along a curve, for a point on it; `None` on a surface.
+    fn station(&self, foot: &Vector) -> Option<f64>;
+    /// As [`Model::movement`].
+    fn movement(&self, next: &Self) -> f64;
+    /// As [`Model::resolution`].
+    fn resolution(&self) -> f64;
+    /// Settles the signs of a fitted shape, or refuses it.
+    fn finish(self, support: &Support) -> Result<Self>;
+    /// What the shape stands for in angles, distances and intersections.
+    fn element(&self) -> Element;
+    /// Every field, to store and restore the shape.
+    fn fields(&mut self) -> (Vec<&mut Vector>, Vec<&mut f64>);
 }
 
-impl Kind {
-    const NAMES: [(&str, Self); 5] = [
-        ("line", Self::Line),
-        ("circle", Self::Circle),
-        ("ellipse", Self::Ellipse),
-        ("plane", Self::Plane),
-        ("sphere", Self::Sphere),
-    ];
-
-    pub fn from_name(name: &str) -> Result<Self> {
-        choose("shape", name, &Self::NAMES)
-    }
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
-
-    pub fn dimensions(self) -> &'static [usize] {
-        match self {
-            Self::Line => &[2, 3],
-            Self::Circle | Self::Ellipse => &[2],
-            Self::Plane | Self::Sphere => &[3],
-        }
-    }
+/// A shape's derivatives, which serve both the Gauss-Newton step and the covariance.
+///
+/// The `K` local parameters are zero at the shape itself. A curve in space has two `side`s, at
+/// right angles, each with an offset and `K` parameters of its own. Other shapes have only side 0.
+pub trait Differentiable<const K: usize>: Shape {
+    /// The signed offset of each point, and its derivative by each local parameter.
+    fn jacobian<S: Simd>(&self, at: Lanes<S>, side: usize) -> (f64x8<S>, [f64x8<S>; K]);
+    /// The shape at these local parameters.
+    fn moved(&self, step: &SVector<f64, K>, side: usize) -> Option<Self>;
+    /// For each local parameter, the derivatives of the numbers whose covariance is reported.
+    fn sensitivity(&self, side: usize) -> [Vec<f64>; K];
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Shape {
-    Line(Line<2>),
-    SpaceLine(Line<3>),
-    Circle(Circle),
-    Ellipse(Ellipse),
-    Plane(Plane),
-    Sphere(Sphere),
+/// The points that a shape was fitted to.
+pub struct Support {
+    /// From the first point to the last.
+    pub chord: Vector,
+    /// The root-mean-square distance of the inliers from their centroid, along their longest axis.
+    /// It is NaN for a shape whose `SPAN` is one.
+    pub extent: f64,
 }
 
-/// Every shape is a point, a unit vector and at most two lengths.
-pub type Parameters = ([f64; 3], [f64; 3], f64, f64);
-
-/// Evaluates one expression for whichever shape it is.
-macro_rules! for_any {
-    ($shape:expr, $figure:ident => $value:expr) => {
-        match $shape {
-            Shape::Line($figure) => $value,
-            Shape::SpaceLine($figure) => $value,
-            Shape::Circle($figure) => $value,
-            Shape::Ellipse($figure) => $value,
-            Shape::Plane($figure) => $value,
-            Shape::Sphere($figure) => $value,
-        }
-    };
+/// The ideal element that stands for a shape in its relations to others.
+#[derive(Clone, Copy)]
+pub enum Element {
+    Line(Axis),
+    /// A point of it and its normal.
+    Plane(Axis),
+    Closed {
+        center: Vector,
+        /// The long axis in the plane, or the normal in space.
+        orientation: Option<Vector>,
+        /// Along and across the orientation, if the shape is an ellipse, circle or sphere.
+        semi_axes: Option<[f64; 2]>,
+    },
 }
 
-impl Shape {
-    pub fn kind(&self) -> Kind {
-        match self {
-            Self::Line(_) | Self::SpaceLine(_) => Kind::Line,
-            Self::Circle(_) => Kind::Circle,
-            Self::Ellipse(_) => Kind::Ellipse,
-            Self::Plane(_) => Kind::Plane,
-            Self::Sphere(_) => Kind::Sphere,
+impl<F: Shape> Model for F {
+    type Data = Points;
+    const MEDIAN_RESIDUAL: f64 =
+        if F::CODIMENSION == 1 { GAUSSIAN_MEDIAN } else { RAYLEIGH_MEDIAN };
+
+    #[inline(always)]
+    fn rows(points: &Points) -> usize {
+        points.len()
+    }
+
+    #[inline(always)]
+    fn minimal_rows(_: &Points) -> usize {
+        F::MINIMAL
+    }
+
+    #[simd]
+    fn residuals<S: Simd>(&self, simd: S, points: &Points, out: &mut [f64]) {
+        // A copy cannot alias `out`, so it stays in registers.
+        let shape = *self;
+        for (at, out) in points.lanes(simd, F::DIMENSION).zip(blocks_mut(out)) {
+            *out = *shape.distance(at);
         }
     }
 
-    pub fn dimension(&self) -> usize {
-        if matches!(self, Self::Line(_) | Self::Circle(_) | Self::Ellipse(_)) { 2 } else { 3 }
+    #[simd]
+    fn refit<S: Simd>(&self, simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
+        Shape::refit(self, simd, points, weights)
     }
 
-    /// The centre of a closed shape.
-    pub fn center(&self) -> Option<Vector> {
-        match self {
-            Self::Circle(circle) => Some(circle.center()),
-            Self::Sphere(sphere) => Some(sphere.center()),
-            Self::Ellipse(ellipse) => Some(ellipse.center),
-            _ => None,
-        }
+    #[inline]
+    fn movement(&self, next: &Self) -> f64 {
+        Shape::movement(self, next)
     }
 
-    /// A point of a line and its direction.
-    pub fn axis(&self) -> Option<Line<3>> {
-        match *self {
-            Self::Line(Line { point, direction, reach }) => Some(Line { point, direction, reach }),
-            Self::SpaceLine(line) => Some(line),
-            _ => None,
-        }
-    }
-
-    /// The signed distance of each point, which must have the shape's dimension.
-    pub fn distances(&self, points: &Points) -> Vec<f64> {
-        let mut distances = vec![0.0; padded(points.len())];
-        vectorized!(simd => for_any!(self, figure => figure.residuals(simd, points, &mut distances)));
-        distances.truncate(points.len());
-        distances
-    }
-
-    /// The nearest point of the shape to each point.
-    pub fn feet(&self, points: &Points) -> Vec<Vector> {
-        let radially = |center: Vector, radius: f64| {
-            let outward = |at: Vector| (at - center).try_normalize(0.0).unwrap_or(Vector::x());
-            points.iter().map(|at| center + radius * outward(at)).collect()
-        };
-        match self {
-            Self::Line(line) => points.iter().map(|at| line.at(line.station(&at))).collect(),
-            Self::SpaceLine(line) => points.iter().map(|at| line.at(line.station(&at))).collect(),
-            Self::Circle(circle) => radially(circle.center(), circle.radius()),
-            Self::Sphere(sphere) => radially(sphere.center(), sphere.radius()),
-            Self::Ellipse(ellipse) => ellipse.feet(points),
-            Self::Plane(Plane { point, normal, .. }) => {
-                points.iter().map(|at| at - normal * normal.dot(&(at - point))).collect()
-            }
-        }
-    }
-
-    /// Sorts `rows` by where their `feet` lie along a curve. On a surface they keep their order.
-    pub fn sort_along(&self, rows: &mut Vec<usize>, feet: &[Vector]) {
-        let station: &dyn Fn(&Vector) -> f64 = match (self.axis(), self.center()) {
-            (Some(line), _) => &move |foot| line.station(foot),
-            (_, Some(center)) if self.dimension() == 2 => &move |foot| bearing(&(foot - center)),
-            _ => return,
-        };
-        let mut stations: Vec<_> = rows.iter().map(|&row| (station(&feet[row]), row)).collect();
-        stations.sort_by(|first, second| first.0.total_cmp(&second.0));
-        rows.clear();
-        rows.extend(stations.iter().map(|&(_, row)| row));
-    }
-
-    /// The fewest points that determine the shape.
-    pub(super) fn minimal_points(&self, points: &Points) -> usize {
-        fn of<M: Model>(_: &M, data: &M::Data) -> usize {
-            M::minimal_rows(data)
-        }
-        for_any!(self, figure => of(figure, points))
-    }
-
-    pub(super) fn resolution(&self) -> f64 {
-        for_any!(self, figure => figure.resolution())
-    }
-
-    pub fn to_parameters(&self) -> Parameters {
-        let (point, unit, first, second) = match *self {
-            Self::Line(Line { point, direction: unit, reach })
-            | Self::SpaceLine(Line { point, direction: unit, reach })
-            | Self::Plane(Plane { point, normal: unit, reach }) => (point, unit, reach, 0.0),
-            Self::Circle(Round { anchor, normal, curvature, reach })
-            | Self::Sphere(Round { anchor, normal, curvature, reach }) => {
-                (anchor, normal, reach, curvature)
-            }
-            Self::Ellipse(Ellipse { center, direction, major, minor }) => {
-                (center, direction, major, minor)
-            }
-        };
-        (point.into(), unit.into(), first, second)
-    }
-
-    /// Undoes [`to_parameters`](Self::to_parameters).
-    pub fn from_parameters(kind: Kind, dimension: usize, parameters: Parameters) -> Self {
-        let (point, unit, first, second) = parameters;
-        let (point, unit, reach, curvature) = (point.into(), unit.into(), first, second);
-        match (kind, dimension) {
-            (Kind::Line, 2) => Self::Line(Line { point, direction: unit, reach }),
-            (Kind::Line, _) => Self::SpaceLine(Line { point, direction: unit, reach }),
-            (Kind::Plane, _) => Self::Plane(Plane { point, normal: unit, reach }),
-            (Kind::Circle, _) => {
-                Self::Circle(Round { anchor: point, normal: unit, curvature, reach })
-            }
-            (Kind::Sphere, _) => {
-                Self::Sphere(Round { anchor: point, normal: unit, curvature, reach })
-            }
-            (Kind::Ellipse, _) => Self::Ellipse(Ellipse {
-                center: point,
-                direction: unit,
-                major: first,
-                minor: second,
-            }),
-        }
+    #[inline]
+    fn resolution(&self) -> f64 {
+        Shape::resolution(self)
     }
 }
 
-/// Rises with the angle of `offset` from +x, from 0 to 4, at a fraction of an arctangent's cost.
-fn bearing(offset: &Vector) -> f64 {
-    let cosine_like = offset.x / (offset.x.abs() + offset.y.abs());
-    if offset.y >= 0.0 { 1.0 - cosine_like } else { 3.0 + cosine_like }
+impl<F: Shape> Elemental for F {
+    #[inline(always)]
+    fn through(points: &Points, rows: &[usize]) -> impl IntoIterator<Item = Self> {
+        <F as Shape>::through(points, rows)
+    }
+
+    fn subset(points: &Points, rows: &[usize]) -> Points {
+        Points::from_fn(F::DIMENSION, rows.len(), |index| points.get(rows[index]))
+    }
+
+    #[inline(always)]
+    fn rough_residuals<S: Simd>(&self, simd: S, points: &Points, out: &mut [f64]) {
+        for (at, out) in points.lanes(simd, F::DIMENSION).zip(blocks_mut(out)) {
+            *out = *self.rough_distance(at);
+        }
+    }
 }

@@ -3,11 +3,11 @@
 use nalgebra::Matrix3;
 
 use super::eigen::symmetric_eigen;
-use super::lanes::gram;
-use super::points::{Points, Vector};
+use super::points::Points;
+use super::vector::Vector;
 use crate::runtime::simd::*;
 
-/// Two variances closer than this share of the largest cannot be told apart.
+/// Two variances closer than this share of the largest cannot be told apart: 45 roundings.
 pub const VARIANCE_RESOLUTION: f64 = 1e-14;
 
 pub struct Spread {
@@ -27,9 +27,8 @@ impl Spread {
         dimension: usize,
         weights: &[f64],
     ) -> Option<Self> {
-        let sums = gram(
+        let sums = points.gram(
             simd,
-            points,
             dimension,
             weights,
             #[inline(always)]
@@ -49,9 +48,8 @@ impl Spread {
         weights: &[f64],
         origin: &Vector,
     ) -> Option<Self> {
-        let sums = gram(
+        let sums = points.gram(
             simd,
-            points,
             dimension,
             weights,
             #[inline(always)]
@@ -63,7 +61,7 @@ impl Spread {
         if sums.m11 <= 0.0 {
             return None;
         }
-        let means = sums.fixed_view::<4, 4>(0, 0) * sums.m11.recip();
+        let means = sums * sums.m11.recip();
         let shift = Vector::new(means.m12, means.m13, if dimension == 3 { means.m14 } else { 0.0 });
         let scatter = means.fixed_view::<3, 3>(1, 1) - shift * shift.transpose();
         let (variances, axes) = if dimension == 3 {
@@ -81,7 +79,7 @@ impl Spread {
     }
 
     /// The root-mean-square distance from the centroid along the longest axis.
-    pub fn reach(&self) -> f64 {
+    pub fn extent(&self) -> f64 {
         self.variances[0].sqrt()
     }
 }

@@ -6,7 +6,7 @@
 
 use super::steps::Stretches;
 use crate::error::Result;
-use crate::geometry::{Fit, Kind, Points, fit};
+use crate::geometry::{Fit, Points, ShapeKind, fit};
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
 
@@ -21,7 +21,7 @@ const SLOPE_POINTS: f64 = 8.0;
 ///
 /// The caller's `min_scale` replaces the floor.
 pub fn fit_edge(
-    kind: Kind,
+    kind: ShapeKind,
     points: Points,
     options: Options,
     min_scale: Option<f64>,
@@ -49,7 +49,7 @@ pub fn fit_edge(
 
 /// Fits under the caller's `min_scale`, or else under a floor that suits the points.
 pub fn fit_floored(
-    kind: Kind,
+    kind: ShapeKind,
     points: Points,
     options: Options,
     min_scale: Option<f64>,

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use super::Point;
 use super::caliper::Caliper;
 use crate::error::{Error, Result, require_finite, require_positive};
-use crate::geometry::{Circle, Ellipse, Kind, Line, Points, Shape};
+use crate::geometry::{AnyShape, Circle, Ellipse, Line, Points, ShapeKind};
 
 /// No frame is this large, and a longer track would only take time.
 const MAX_EXTENT: f64 = 1e6;
@@ -73,20 +73,20 @@ impl Track {
         }))
     }
 
-    pub(super) fn shape(&self) -> Shape {
+    pub(super) fn shape(&self) -> AnyShape {
         match *self {
             Self::Segment { start, end } => {
                 let direction = (end - start).normalize().push(0.0);
-                Shape::Line(Line { point: start.push(0.0), direction, reach: self.length() })
+                AnyShape::Line(Line { point: start.push(0.0), direction, extent: self.length() })
             }
             Self::Arc { center, radius, .. } => {
-                Shape::Circle(Circle::about(&center.push(0.0), radius))
+                AnyShape::Circle(Circle::about(&center.push(0.0), radius))
             }
-            Self::Oval(ellipse) => Shape::Ellipse(ellipse),
+            Self::Oval(ellipse) => AnyShape::Ellipse(ellipse),
         }
     }
 
-    pub(super) fn kind(&self) -> Kind {
+    pub(super) fn kind(&self) -> ShapeKind {
         self.shape().kind()
     }
 
@@ -162,13 +162,14 @@ impl Track {
     }
 
     /// The same stretch of a shape that was found nearby.
-    pub(super) fn moved_onto(&self, shape: &Shape) -> Self {
+    pub(super) fn moved_onto(&self, shape: &AnyShape) -> Self {
         match (*self, *shape) {
-            (Self::Segment { start, end }, Shape::Line(line)) => {
+            (Self::Segment { start, end }, AnyShape::Line(line)) => {
+                let line = line.axis();
                 let [start, end] = [start, end].map(|at| line.at(line.station(&at.push(0.0))).xy());
                 Self::Segment { start, end }
             }
-            (Self::Arc { center: old, radius, from, sweep }, Shape::Circle(circle)) => {
+            (Self::Arc { center: old, radius, from, sweep }, AnyShape::Circle(circle)) => {
                 let center = circle.center().xy();
                 let turn_at = |angle: f64| {
                     let (before, after) = (heading(angle), old + radius * heading(angle) - center);
@@ -182,14 +183,14 @@ impl Track {
                     sweep: sweep + last - first,
                 }
             }
-            (_, Shape::Ellipse(ellipse)) => Self::Oval(ellipse),
+            (_, AnyShape::Ellipse(ellipse)) => Self::Oval(ellipse),
             _ => *self,
         }
     }
 }
 
 /// Whether a shape passes within twice the `search` of all these stations.
-pub(super) fn stays_near(shape: &Shape, stations: &[Station], search: f64) -> bool {
+pub(super) fn stays_near(shape: &AnyShape, stations: &[Station], search: f64) -> bool {
     shape.distances(&points_of(stations)).iter().all(|distance| distance.abs() <= 2.0 * search)
 }
 

@@ -163,7 +163,7 @@ impl<'a, M: Model> Problem<'a, M> {
         for steps in 1..=max_steps {
             self.allow_interruption()?;
             if steps == 1 || options.loss != Loss::L2 {
-                self.measure(|data, out| model.residuals(simd, data, out));
+                self.measure(simd, |data, out| model.residuals(simd, data, out));
                 let estimate = options.scale.unwrap_or_else(|| {
                     quantile = self.cases.quantile_within(
                         simd,
@@ -214,14 +214,16 @@ impl<'a, M: Model> Problem<'a, M> {
 
     /// Lets `write` fill in the residuals, and puts the padding out of every quantile's reach.
     #[inline(always)]
-    pub(super) fn measure(&mut self, write: impl FnOnce(&M::Data, &mut [f64])) {
+    pub(super) fn measure<S: Simd>(&mut self, simd: S, write: impl FnOnce(&M::Data, &mut [f64])) {
         let half = self.scratch.len() / 2;
         let residuals = &mut self.scratch[..half];
         write(self.data, residuals);
         let used = M::rows(self.data) + LANES - half;
         if let Some(last) = blocks_mut(residuals).last_mut() {
-            *last =
-                std::array::from_fn(|lane| if lane < used { last[lane] } else { f64::INFINITY });
+            // One whole store: the load that follows would stall behind several narrow ones.
+            let is_used = f64x8::from_fn(simd, |lane| lane as f64).simd_lt(used as f64);
+            let infinity = f64x8::splat(simd, f64::INFINITY);
+            *last = *is_used.select(f64x8::load_array_ref(simd, last), infinity);
         }
     }
 

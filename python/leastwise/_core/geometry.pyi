@@ -1,4 +1,4 @@
-from typing import Any, Literal, Self, final, overload
+from typing import Any, Self, TypeVar, final
 
 from numpy.typing import ArrayLike
 from typing_extensions import disjoint_base
@@ -19,7 +19,11 @@ __all__ = [
     "fit",
     "form",
     "intersection",
+    "restore",
+    "shapes",
 ]
+
+_Fit = TypeVar("_Fit", bound=Fit)
 
 @final
 class Defect:
@@ -111,68 +115,34 @@ class SphereFit(Fit):
 class Batch:
     def __new__(
         cls,
-        kind: str,
+        shape: str,
         points: object,
         offsets: object,
         weights: object,
         options: tuple[str, float | None, float | None],
     ) -> Self: ...
-    @property
-    def dimension(self) -> int: ...
     def __len__(self) -> int: ...
     def item(self, index: int) -> Any: ...
     def ok(self) -> BoolArray: ...
     def errors(self) -> dict[int, str]: ...
-    def stack(self, name: str, shape: list[int]) -> FloatArray: ...
+    def attributes(self) -> list[str]: ...
+    def stack(self, name: str) -> FloatArray: ...
     @staticmethod
-    def restore(dimension: int, items: list[Fit | str]) -> Batch: ...
+    def restore(shape: str, dimension: int, items: list[Fit | str]) -> Batch: ...
 
-@overload
-def fit(
-    kind: Literal["line"],
+def fit(  # type: ignore[type-var]  # It returns the class of that shape.
+    shape: str,
     points: ArrayLike,
     loss: str,
     weights: ArrayLike | None,
     scale: float | None,
     min_scale: float | None,
-) -> LineFit: ...
-@overload
-def fit(
-    kind: Literal["circle"],
-    points: ArrayLike,
-    loss: str,
-    weights: ArrayLike | None,
-    scale: float | None,
-    min_scale: float | None,
-) -> CircleFit: ...
-@overload
-def fit(
-    kind: Literal["ellipse"],
-    points: ArrayLike,
-    loss: str,
-    weights: ArrayLike | None,
-    scale: float | None,
-    min_scale: float | None,
-) -> EllipseFit: ...
-@overload
-def fit(
-    kind: Literal["plane"],
-    points: ArrayLike,
-    loss: str,
-    weights: ArrayLike | None,
-    scale: float | None,
-    min_scale: float | None,
-) -> PlaneFit: ...
-@overload
-def fit(
-    kind: Literal["sphere"],
-    points: ArrayLike,
-    loss: str,
-    weights: ArrayLike | None,
-    scale: float | None,
-    min_scale: float | None,
-) -> SphereFit: ...
-def form(kind: str, points: ArrayLike, reference: str, upr: float | None) -> tuple[float, Any]: ...
+) -> _Fit: ...
+def restore(
+    shape: str, state: object, points: object, prior: object, progress: object, survey: object
+) -> Fit: ...
+def shapes() -> dict[tuple[str, int], list[tuple[str, list[str], bool]]]: ...
+def form(shape: str, points: ArrayLike, reference: str, upr: float | None) -> tuple[float, Any]: ...
 def intersection(a: Fit, b: Fit) -> FloatArray | LineFit: ...
 def angle_between(a: Fit, b: Fit) -> float: ...
 def distance_between(a: Fit, b: Fit) -> float: ...

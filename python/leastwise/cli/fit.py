@@ -2,30 +2,24 @@
 
 from math import degrees
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import click
 import numpy as np
 
 from leastwise import geometry
+from leastwise._core.geometry import shapes
 from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option
 from leastwise.cli.output import Failure, flatten, picture, print_table, protect_inputs, write_csv
 from leastwise.io.points import read_points
 from leastwise.io.results import Row, to_json
 
-# How each shape is fitted, the dimensions it may have, and the attributes that describe it.
-_SHAPES: dict[str, tuple[Any, tuple[int, ...], tuple[str, ...]]] = {
-    "line": (geometry.fit_lines, (2, 3), ("point", "direction", "angle")),
-    "circle": (geometry.fit_circles, (2,), ("center", "radius", "diameter")),
-    "ellipse": (geometry.fit_ellipses, (2,), ("center", "semi_axes", "angle")),
-    "plane": (geometry.fit_planes, (3,), ("point", "normal")),
-    "sphere": (geometry.fit_spheres, (3,), ("center", "radius", "diameter")),
-}
+_SHAPES = shapes()
 _MAX_PLOTTED = 24
 
 
 @click.command()
-@click.argument("shape", type=click.Choice(list(_SHAPES)))
+@click.argument("shape", type=click.Choice(list(dict.fromkeys(name for name, _ in _SHAPES))))
 @click.argument("points", type=INPUT_FILE)
 @click.option("--group", metavar="COLUMN", help="Fit once for each value in this column.")
 @click.option(
@@ -51,9 +45,11 @@ def fit(
     in degrees.
     """
     protect_inputs([output, plot], [points])
-    fit_all, dimensions, attributes = _SHAPES[shape]
+    dimensions = [dimension for name, dimension in _SHAPES if name == shape]
     sets = read_points(points, dimensions=dimensions, group=group)
-    fits = fit_all(list(sets.values()), loss=loss, min_scale=min_scale)
+    attributes = _SHAPES[shape, next(iter(sets.values())).shape[1]]
+    parts = {name: components for name, components, _ in attributes}
+    fits = getattr(geometry, f"fit_{shape}s")(list(sets.values()), loss=loss, min_scale=min_scale)
     errors = fits.errors
     if group is None and errors:
         raise Failure(f"{points}: {errors[0]}")
@@ -62,9 +58,9 @@ def fit(
     for index, name in enumerate(sets):
         found = {"error": errors[index]} if index in errors else _describe(fits[index], attributes)
         # A column called "radius" may well be what the points are grouped by.
-        key = "group" if group in (*attributes, "scale", "rms", "error") else group
+        key = "group" if group in (*parts, "scale", "rms", "error") else group
         rows.append({key: name, **found} if key else found)
-    flat = [flatten(row, {"semi_axes": ("major", "minor")}) for row in rows]
+    flat = [flatten(row, parts) for row in rows]
     if as_json:
         click.echo(to_json(rows if group else rows[0]))
     else:
@@ -83,10 +79,11 @@ def fit(
         raise Failure(f"{len(errors)} of {len(fits)} groups could not be fitted")
 
 
-def _describe(result: geometry.Fit, attributes: tuple[str, ...]) -> Row:
-    row = {name: getattr(result, name) for name in attributes if hasattr(result, name)}
-    if "angle" in row:
-        row["angle"] = degrees(row["angle"])
+def _describe(result: geometry.Fit, attributes: list[tuple[str, list[str], bool]]) -> Row:
+    row = {
+        name: degrees(getattr(result, name)) if is_angle else getattr(result, name)
+        for name, _, is_angle in attributes
+    }
     inliers = result.inliers
     counts = {"n_points": len(inliers), "n_outliers": len(inliers) - np.count_nonzero(inliers)}
     return {

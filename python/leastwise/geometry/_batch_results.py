@@ -2,22 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Generic, NoReturn, TypeVar
 
 from leastwise._core.geometry import Batch, CircleFit, EllipseFit, Fit, LineFit, PlaneFit, SphereFit
 from leastwise._types import BoolArray, FloatArray
 
 Item = TypeVar("Item", bound=Fit)
-
-_D = -1  # In a shape, the dimension of the points.
-
-
-def _stacked(name: str, *shape: int) -> "cached_property[FloatArray]":
-    def stack(fits: "Fits[Any]") -> FloatArray:
-        dimension = fits._batch.dimension
-        return fits._batch.stack(name, [dimension if size == _D else size for size in shape])
-
-    return cached_property(stack)
 
 
 class Fits(Generic[Item]):
@@ -39,14 +29,18 @@ class Fits(Generic[Item]):
 
     _batch: Batch
 
-    scale = _stacked("scale")
-    rms = _stacked("rms")
-
     def __init__(self, batch: Batch) -> None:
         vars(self)["_batch"] = batch
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} is immutable")
+
+    def __getattr__(self, name: str) -> FloatArray:
+        stack = vars(self)[name] = self._batch.stack(name)
+        return stack
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self._batch.attributes()})
 
     @cached_property
     def ok(self) -> BoolArray:
@@ -88,13 +82,6 @@ class LineFits(Fits[LineFit]):
     coefficients : ndarray of shape (m, 3)
     """
 
-    point = _stacked("point", _D)
-    direction = _stacked("direction", _D)
-    endpoints = _stacked("endpoints", 2, _D)
-    normal = _stacked("normal", 2)
-    angle = _stacked("angle")
-    coefficients = _stacked("coefficients", 3)
-
 
 class CircleFits(Fits[CircleFit]):
     """The result of `fit_circles`. See `CircleFit` and `Fits`.
@@ -105,10 +92,6 @@ class CircleFits(Fits[CircleFit]):
     radius : ndarray of shape (m,)
     diameter : ndarray of shape (m,)
     """
-
-    center = _stacked("center", 2)
-    radius = _stacked("radius")
-    diameter = _stacked("diameter")
 
 
 class EllipseFits(Fits[EllipseFit]):
@@ -121,10 +104,6 @@ class EllipseFits(Fits[EllipseFit]):
     angle : ndarray of shape (m,)
     """
 
-    center = _stacked("center", 2)
-    semi_axes = _stacked("semi_axes", 2)
-    angle = _stacked("angle")
-
 
 class PlaneFits(Fits[PlaneFit]):
     """The result of `fit_planes`. See `PlaneFit` and `Fits`.
@@ -134,9 +113,6 @@ class PlaneFits(Fits[PlaneFit]):
     point : ndarray of shape (m, 3)
     normal : ndarray of shape (m, 3)
     """
-
-    point = _stacked("point", 3)
-    normal = _stacked("normal", 3)
 
 
 class SphereFits(Fits[SphereFit]):
@@ -148,7 +124,3 @@ class SphereFits(Fits[SphereFit]):
     radius : ndarray of shape (m,)
     diameter : ndarray of shape (m,)
     """
-
-    center = _stacked("center", 3)
-    radius = _stacked("radius")
-    diameter = _stacked("diameter")

@@ -119,13 +119,13 @@ def roundness(
 
 
 def _assess(
-    kind: Any,
+    kind: str,
     points: ArrayLike,
     drop_outliers: bool,
     reference: str = "minimum_zone",
     upr: float | None = None,
 ) -> Form[Any]:
     if drop_outliers:
-        robust = _core.fit(kind, points, "tukey", None, None, None)
+        robust: Fit = _core.fit(kind, points, "tukey", None, None, None)
         points = robust.points[robust.inliers]
     return Form(*_core.form(kind, points, reference, upr))

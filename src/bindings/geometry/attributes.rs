@@ -2,70 +2,36 @@
 
 use ndarray::{Array1, Array2};
 
-use crate::geometry::{Fit, Shape, Vector};
+use crate::geometry::{Fit, ShapeKind, Vector};
 
-/// A number, a vector or a pair of vectors.
-pub struct Attribute {
-    values: [f64; 6],
-    /// Only the first `axes` entries count.
-    lengths: [usize; 2],
-    axes: usize,
+/// The attributes that depend on the points. The shape's own table has the others.
+fn of_points(kind: ShapeKind) -> impl Iterator<Item = (&'static str, Vec<usize>)> {
+    let endpoints = (kind.name() == "line").then(|| ("endpoints", vec![2, kind.dimension()]));
+    [("scale", vec![]), ("rms", vec![])].into_iter().chain(endpoints)
 }
 
-impl Attribute {
-    /// `None` if this fit has no such attribute.
-    pub fn of(fit: &Fit, name: &str) -> Option<Self> {
-        let dimension = fit.shape.dimension();
-        let vector = |vector: Vector| Self::new(&vector.as_slice()[..dimension], &[dimension]);
-        let number = |number: f64| Self::new(&[number], &[]);
-        Some(match (name, fit.shape) {
-            ("center", shape) => vector(shape.center()?),
-            ("radius", Shape::Circle(circle)) => number(circle.radius()),
-            ("radius", Shape::Sphere(sphere)) => number(sphere.radius()),
-            ("diameter", _) => number(2.0 * Self::of(fit, "radius")?.values[0]),
-            ("semi_axes", Shape::Ellipse(ellipse)) => {
-                Self::new(&[ellipse.major, ellipse.minor], &[2])
-            }
-            ("angle", Shape::Ellipse(ellipse)) => number(ellipse.angle()),
-            ("angle", Shape::Line(line)) => number(line.direction.y.atan2(line.direction.x)),
-            ("point", Shape::Plane(plane)) => vector(plane.point),
-            ("point", shape) => vector(shape.axis()?.point),
-            ("direction", shape) => vector(shape.axis()?.direction),
-            ("normal", Shape::Plane(plane)) => vector(plane.normal),
-            ("normal", Shape::Line(line)) => vector(line.normal()),
-            ("coefficients", Shape::Line(line)) => {
-                let normal = line.normal();
-                Self::new(&[normal.x, normal.y, -normal.dot(&line.point)], &[3])
-            }
-            ("endpoints", _) => {
-                let ends = rows_of(&fit.endpoints()?, dimension);
-                Self::new(ends.as_slice()?, ends.shape())
-            }
-            ("scale", _) => number(fit.scale()),
-            ("rms", _) => number(fit.rms()),
-            _ => return None,
-        })
-    }
+/// The name and array shape of every attribute of such a fit.
+pub fn layouts(kind: ShapeKind) -> impl Iterator<Item = (&'static str, Vec<usize>)> {
+    let own = kind.attributes().into_iter().map(move |attribute| {
+        let parts = attribute.parts(kind.dimension()).len();
+        (attribute.name, if parts == 0 { vec![] } else { vec![parts] })
+    });
+    own.chain(of_points(kind))
+}
 
-    /// Whether the attribute depends on more than the shape.
-    pub fn needs_points(name: &str) -> bool {
-        matches!(name, "endpoints" | "scale" | "rms")
+/// Appends the numbers of the attribute called `name`; `None` if the fit has none.
+pub fn append(fit: &Fit, name: &str, numbers: &mut Vec<f64>) -> Option<()> {
+    let dimension = fit.shape.dimension();
+    match name {
+        "scale" => numbers.push(fit.scale()),
+        "rms" => numbers.push(fit.rms()),
+        "endpoints" => numbers.extend(rows_of(&fit.endpoints()?, dimension)),
+        _ => {
+            let (attribute, value) = fit.shape.attribute(name)?;
+            numbers.extend(value.iter().take(attribute.parts(dimension).len().max(1)));
+        }
     }
-
-    fn new(values: &[f64], shape: &[usize]) -> Self {
-        let mut attribute = Self { values: [0.0; 6], lengths: [1; 2], axes: shape.len() };
-        attribute.values[..values.len()].copy_from_slice(values);
-        attribute.lengths[..shape.len()].copy_from_slice(shape);
-        attribute
-    }
-
-    pub fn shape(&self) -> &[usize] {
-        &self.lengths[..self.axes]
-    }
-
-    pub fn values(&self) -> &[f64] {
-        &self.values[..self.lengths[0] * self.lengths[1]]
-    }
+    Some(())
 }
 
 pub fn coordinates(point: &Vector, dimension: usize) -> Array1<f64> {

@@ -1,20 +1,18 @@
 //! What every fit has. The class is written in Rust because a dataclass costs more than a fit.
 
-use ndarray::{Array1, Array2, ArrayD, Ix1};
-use numpy::PyArray1;
+use ndarray::{Array1, Array2};
+use numpy::{PyArray1, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyAttributeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 
-use super::attributes::{Attribute, short};
+use super::attributes::{append, short};
 use super::defect::PyDefect;
-use super::shapes::wrap;
-use super::{PointRows, pace};
-use crate::bindings::arrays::{Array, frozen};
+use super::input::{PointRows, pace};
+use crate::bindings::arrays::{Array, frozen, real_array};
 use crate::bindings::call::call;
-use crate::error::require_weights;
-use crate::geometry::{Fit, Kind, Parameters, Points, Shape};
-use crate::solve::irls::Options;
+use crate::geometry::{Fit, Points, Role};
+use crate::solve::Termination;
 
 /// The share of calipers that found an edge, and the position and length of each run that did not.
 pub type Survey = (f64, Vec<([f64; 2], f64)>);
@@ -56,7 +54,7 @@ impl Default for Lazy {
 
 /// The loss, the fixed scale and its floor, the last scale, the steps, whether they converged, and
 /// whether the fit is screened.
-type Progress = (String, Option<f64>, f64, f64, usize, bool, bool);
+pub type Progress = (String, Option<f64>, f64, f64, usize, bool, bool);
 
 impl FitBase {
     pub(super) fn new(fit: Fit, survey: Option<Survey>) -> Self {
@@ -82,15 +80,19 @@ impl FitBase {
         py: Python<'py>,
         name: &str,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let missing = || PyAttributeError::new_err(format!("a line in space has no {name}"));
-        let attribute = Attribute::of(&self.fit, name).ok_or_else(missing)?;
-        let (shape, values) = (attribute.shape(), attribute.values());
-        if shape.is_empty() {
-            return Ok(values[0].into_pyobject(py)?.into_any());
+        let (kind, mut numbers) = (self.fit.shape.kind(), Vec::with_capacity(6));
+        append(&self.fit, name, &mut numbers).ok_or_else(|| {
+            let place = if kind.dimension() == 2 { "the plane" } else { "space" };
+            PyAttributeError::new_err(format!("{} in {place} has no {name}", kind.a_name()))
+        })?;
+        match numbers[..] {
+            [number] => Ok(number.into_pyobject(py)?.into_any()),
+            [_, _] | [_, _, _] => Ok(frozen(py, Array1::from(numbers)).into_any()),
+            _ => {
+                let pair = Array2::from_shape_vec((2, kind.dimension()), numbers);
+                Ok(frozen(py, pair.expect("more than three numbers are two points")).into_any())
+            }
         }
-        let array =
-            ArrayD::from_shape_vec(shape, values.to_vec()).expect("an attribute fills its shape");
-        Ok(frozen(py, array).into_any())
     }
 
     fn survey(&self, name: &str) -> PyResult<&Survey> {
@@ -161,7 +163,7 @@ impl FitBase {
     /// bool: whether the shape had stopped moving by the last step.
     #[getter]
     fn converged(&self) -> bool {
-        self.fit.converged
+        self.fit.termination == Termination::Converged
     }
 
     /// float: of a fit to an image, the share of its calipers that found an edge.
@@ -190,13 +192,15 @@ impl FitBase {
     /// ndarray of shape (m,), or float
     fn distance<'py>(&self, points: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (py, shape) = (points.py(), &self.fit.shape);
-        let array = Array::<f64>::read("points", points)?;
-        if array.shape() == [shape.dimension()] {
+        let points = real_array("points", points)?;
+        if points.shape() == [shape.dimension()] {
+            let array = Array::<f64>::read("points", &points)?;
             let point = Points::from_rows(array.as_slice(), shape.dimension())?;
             return Ok(shape.distances(&point)[0].into_pyobject(py)?.into_any());
         }
-        let rows = PointRows::from_array(array, &[shape.dimension()])?;
-        Ok(PyArray1::from_vec(py, rows.call(py, |points| Ok(shape.distances(&points)))?).into_any())
+        let rows = PointRows::read(&points, &[shape.kind()])?;
+        Ok(PyArray1::from_vec(py, rows.call(py, |_, points| Ok(shape.distances(&points)))?)
+            .into_any())
     }
 
     /// Return the runs of outliers along a shape in the plane, whatever the order of its points.
@@ -216,15 +220,13 @@ impl FitBase {
 
     fn __repr__(fit: &Bound<'_, Self>) -> PyResult<String> {
         let this = &fit.get().fit;
-        let names = match this.shape.kind() {
-            Kind::Line => &["point", "direction"][..],
-            Kind::Circle | Kind::Sphere => &["center", "radius"],
-            Kind::Ellipse => &["center", "semi_axes", "angle"],
-            Kind::Plane => &["point", "normal"],
+        let show = |name| {
+            let mut numbers = Vec::new();
+            append(this, name, &mut numbers).map(|()| format!("{name}={}", short(&numbers)))
         };
-        let show =
-            |name: &&str| Some(format!("{name}={}", short(Attribute::of(this, name)?.values())));
-        let attributes: Vec<_> = names.iter().filter_map(show).collect();
+        let attributes = this.shape.kind().attributes().into_iter();
+        let defining = attributes.filter(|attribute| attribute.role == Role::Defining);
+        let attributes: Vec<_> = defining.filter_map(|attribute| show(attribute.name)).collect();
         Ok(format!(
             "{}({}, {} points)",
             fit.get_type().name()?,
@@ -234,8 +236,7 @@ impl FitBase {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
-        let Fit { shape, prior, is_screened, options, robust_scale, steps, converged, .. } =
-            &self.fit;
+        let Fit { shape, prior, is_screened, options, robust_scale, steps, .. } = &self.fit;
         let loss = options.loss.name().to_owned();
         let progress: Progress = (
             loss,
@@ -243,42 +244,18 @@ impl FitBase {
             options.min_scale,
             *robust_scale,
             *steps,
-            *converged,
+            self.converged(),
             *is_screened,
         );
         let prior = prior.as_ref().map(|prior| PyArray1::from_slice(py, prior));
         let state = (
             shape.kind().name(),
-            shape.to_parameters(),
+            shape.state(),
             self.points(py)?,
             prior,
             progress,
             self.survey.clone(),
         );
-        Ok((py.get_type::<Self>().getattr("_restore")?, state))
-    }
-
-    #[staticmethod]
-    fn _restore<'py>(
-        kind: &str,
-        parameters: Parameters,
-        points: &Bound<'py, PyAny>,
-        prior: Option<&Bound<'py, PyAny>>,
-        progress: Progress,
-        survey: Option<Survey>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, kind) = (points.py(), Kind::from_name(kind)?);
-        let (loss, scale, min_scale, robust_scale, steps, converged, is_screened) = progress;
-        let options = Options::new(&loss, scale, Some(min_scale))?;
-        let points = PointRows::read(points, kind.dimensions())?.call(py, Ok)?;
-        let prior = Array::<f64, Ix1>::read_optional("weights", prior)?
-            .map(|prior| prior.as_slice().to_vec());
-        prior.iter().try_for_each(|prior| require_weights("weights", prior, points.len()))?;
-        let shape = Shape::from_parameters(kind, points.dimension(), parameters);
-        wrap(
-            py,
-            Fit { shape, points, prior, is_screened, options, robust_scale, steps, converged },
-            survey,
-        )
+        Ok((py.import("leastwise._core.geometry")?.getattr("restore")?, state))
     }
 }

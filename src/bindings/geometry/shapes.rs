@@ -1,64 +1,53 @@
 //! The class of each shape's fit.
 
 use pyo3::prelude::*;
-use pyo3::{PyClass, PyClassInitializer};
 
 use super::results::{FitBase, Survey};
-use crate::geometry::{Fit, Kind};
+use crate::geometry::{Fit, ShapeKind};
 
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<FitBase>()?;
-    module.add_class::<LineFit>()?;
-    module.add_class::<CircleFit>()?;
-    module.add_class::<EllipseFit>()?;
-    module.add_class::<PlaneFit>()?;
-    module.add_class::<SphereFit>()
-}
+/// Declares and documents the classes. Their attributes are looked up by name in the shape's table.
+macro_rules! shape_classes {
+    ($(
+        $(#[$doc:meta])*
+        $class:ident for $($kind:ident)|+ { $($(#[$about:meta])* $attribute:ident,)* }
+    )*) => {
+        pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+            $(module.add_class::<$class>()?;)*
+            Ok(())
+        }
 
-/// Gives `fit` the class of its shape.
-pub fn wrap(py: Python<'_>, fit: Fit, survey: Option<Survey>) -> PyResult<Bound<'_, PyAny>> {
-    fn as_class<C: PyClass<BaseType = FitBase>>(
-        py: Python<'_>,
-        base: FitBase,
-        class: C,
-    ) -> PyResult<Bound<'_, PyAny>> {
-        Ok(Bound::new(py, PyClassInitializer::from(base).add_subclass(class))?.into_any())
-    }
-    let kind = fit.shape.kind();
-    let base = FitBase::new(fit, survey);
-    match kind {
-        Kind::Line => as_class(py, base, LineFit),
-        Kind::Circle => as_class(py, base, CircleFit),
-        Kind::Ellipse => as_class(py, base, EllipseFit),
-        Kind::Plane => as_class(py, base, PlaneFit),
-        Kind::Sphere => as_class(py, base, SphereFit),
-    }
-}
+        /// Gives `fit` the class of its shape.
+        pub fn wrap(py: Python<'_>, fit: Fit, survey: Option<Survey>) -> PyResult<Bound<'_, PyAny>> {
+            let kind = fit.shape.kind();
+            let base = PyClassInitializer::from(FitBase::new(fit, survey));
+            Ok(match kind {
+                $($(ShapeKind::$kind)|+ => Bound::new(py, base.add_subclass($class))?.into_any(),)*
+            })
+        }
 
-/// Declares a shape's class, whose attributes are all looked up by name.
-macro_rules! shape_class {
-    ($(#[$doc:meta])* $class:ident { $($(#[$about:meta])* $attribute:ident,)* }) => {
-        $(#[$doc])*
-        #[pyclass(frozen, extends = FitBase, module = "leastwise.geometry")]
-        struct $class;
+        $(
+            $(#[$doc])*
+            #[pyclass(frozen, extends = FitBase, module = "leastwise.geometry")]
+            struct $class;
 
-        #[pymethods]
-        impl $class {$(
-            $(#[$about])*
-            #[getter]
-            fn $attribute<'py>(fit: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-                fit.as_super().get().attribute(fit.py(), stringify!($attribute))
-            }
-        )*}
+            #[pymethods]
+            impl $class {$(
+                $(#[$about])*
+                #[getter]
+                fn $attribute<'py>(fit: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+                    fit.as_super().get().attribute(fit.py(), stringify!($attribute))
+                }
+            )*}
+        )*
     };
 }
 
-shape_class! {
+shape_classes! {
     /// A line in the plane or in space, from `fit_line`. See `Fit` for the rest.
     ///
     /// `covariance` is of (offset along `normal` at `point`, `angle`); in space, of the six
     /// components of `point` and `direction`.
-    LineFit {
+    LineFit for Line | SpaceLine {
         /// ndarray of shape (d,): the weighted centroid of the points.
         point,
         /// ndarray of shape (d,): the unit vector from the first point towards the last.
@@ -72,11 +61,9 @@ shape_class! {
         /// ndarray of shape (3,): in the plane, (a, b, c) of ax + by + c = 0, with (a, b) = `normal`.
         coefficients,
     }
-}
 
-shape_class! {
     /// A circle, from `fit_circle`. `covariance` is of (x, y, radius). See `Fit` for the rest.
-    CircleFit {
+    CircleFit for Circle {
         /// ndarray of shape (2,): the centre.
         center,
         /// float: the radius.
@@ -84,13 +71,11 @@ shape_class! {
         /// float: twice the radius.
         diameter,
     }
-}
 
-shape_class! {
     /// An ellipse, from `fit_ellipse`. See `Fit` for the rest.
     ///
     /// `covariance` is of (x, y, major, minor, angle).
-    EllipseFit {
+    EllipseFit for Ellipse {
         /// ndarray of shape (2,): the centre.
         center,
         /// ndarray of shape (2,): half the major and half the minor axis.
@@ -98,23 +83,19 @@ shape_class! {
         /// float: the angle of the major axis from +x, in radians in [0, pi).
         angle,
     }
-}
 
-shape_class! {
     /// A plane, from `fit_plane`. See `Fit` for the rest.
     ///
     /// `covariance` is of the six components of `point` and `normal`.
-    PlaneFit {
+    PlaneFit for Plane {
         /// ndarray of shape (3,): the weighted centroid of the points.
         point,
         /// ndarray of shape (3,): the unit normal, whose largest component is positive.
         normal,
     }
-}
 
-shape_class! {
     /// A sphere, from `fit_sphere`. `covariance` is of (x, y, z, radius). See `Fit` for the rest.
-    SphereFit {
+    SphereFit for Sphere {
         /// ndarray of shape (3,): the centre.
         center,
         /// float: the radius.

@@ -8,12 +8,15 @@
 use std::f64::consts::{LN_2, TAU};
 
 use crate::error::{Error, Result};
-use crate::geometry::points::{Points, Vector};
+use crate::geometry::points::Points;
+use crate::geometry::vector::Vector;
 
+/// The grid then takes 17 MB.
 const MAX_UPR: f64 = 100_000.0;
+/// With the next, this sets the eight digits.
 const CELLS_PER_DEVIATION: f64 = 2.0;
 /// Cells to each side of a point: six deviations of the narrower Gaussian.
-const REACH: isize = 9;
+const HALF_WIDTH: isize = 9;
 
 /// Moves each point along its radius onto the filtered profile.
 pub fn low_pass(points: &Points, center: &Vector, upr: f64) -> Result<Points> {
@@ -27,12 +30,12 @@ pub fn low_pass(points: &Points, center: &Vector, upr: f64) -> Result<Points> {
     // The cells near an angle, each with its weight exp(-sharpness distance²), by recurrence.
     let footprint = |angle: f64| {
         let place = angle / TAU * cells;
-        let first = place.round() as isize - REACH;
+        let first = place.round() as isize - HALF_WIDTH;
         let distance = first as f64 - place;
         let mut weight = (-sharpness * distance * distance).exp();
         let mut ratio = (-sharpness * (2.0 * distance + 1.0)).exp();
         let mut cell = first.rem_euclid(count);
-        (0..=2 * REACH).map(move |_| {
+        (0..=2 * HALF_WIDTH).map(move |_| {
             let entry = (cell as usize, weight);
             cell = if cell + 1 == count { 0 } else { cell + 1 };
             (weight, ratio) = (weight * ratio, ratio * decay);

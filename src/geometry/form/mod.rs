@@ -5,17 +5,16 @@ mod zone;
 
 use self::zone::{Band, Side};
 use super::fit::fit;
-use super::line::Line;
-use super::plane::Plane;
-use super::points::{Points, Vector, tangents};
+use super::points::Points;
 use super::result::Fit;
-use super::round::Circle;
-use super::shape::{Kind, Shape};
+use super::shapes::{AnyShape, Circle, Line, Plane, ShapeKind};
+use super::vector::{Vector, mostly_positive, tangents};
 use crate::error::{Error, Result, choose};
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
 
-/// A zone wider than this share of the points' reach may be only locally narrowest.
+/// A zone wider than this share of the points' extent may be only locally narrowest.
+/// Chosen by hand, as are the restarts.
 const THIN: f64 = 0.05;
 /// Such a zone is compared with those from other starts: fewer for dense points, which leave
 /// less room for a second optimum.
@@ -53,42 +52,51 @@ impl Reference {
 
 /// Between two parallel lines; in space, the diameter of a cylinder.
 pub fn straightness(points: Points) -> Result<Form> {
-    let plain = least_squares(Kind::Line, points)?;
-    let (value, shape) = match plain.shape {
-        Shape::Line(line) => {
+    let kind = if points.dimension() == 2 { ShapeKind::Line } else { ShapeKind::SpaceLine };
+    let plain = least_squares(kind, points)?;
+    let (value, shape, termination) = match plain.shape {
+        AnyShape::Line(line) => {
             let band = narrowest_slab(&plain.points, &line.point, line.normal())?;
             let direction = band.place.cross(&Vector::z());
             let direction = direction * direction.dot(&line.direction).signum();
             let point = line.point + band.middle() * band.place;
-            (band.width(), Shape::Line(Line { point, direction, ..line }))
+            (band.width(), Line::<2> { point, direction, ..line }.into(), band.termination)
         }
-        Shape::SpaceLine(line) => {
-            let (axis, radius) = zone::cylinder(&plain.points, line)?;
-            (2.0 * radius, Shape::SpaceLine(axis))
+        AnyShape::SpaceLine(line) => {
+            let (axis, radius, termination) = zone::cylinder(&plain.points, line)?;
+            (2.0 * radius, axis.into(), termination)
         }
         _ => unreachable!("a line was fitted"),
     };
-    Ok(Form { value, reference: Fit { shape, ..plain } })
+    Ok(Form { value, reference: Fit { shape, termination, ..plain } })
 }
 
 /// Between two parallel planes.
 pub fn flatness(points: Points) -> Result<Form> {
-    let plain = least_squares(Kind::Plane, points)?;
-    let Shape::Plane(plane) = plain.shape else { unreachable!("a plane was fitted") };
+    let plain = least_squares(ShapeKind::Plane, points)?;
+    let AnyShape::Plane(plane) = plain.shape else { unreachable!("a plane was fitted") };
     let band = narrowest_slab(&plain.points, &plane.point, plane.normal)?;
     let point = plane.point + band.middle() * band.place;
-    let normal = band.place * band.place[band.place.iamax()].signum();
-    let shape = Shape::Plane(Plane { point, normal, ..plane });
-    Ok(Form { value: band.width(), reference: Fit { shape, ..plain } })
+    let normal = mostly_positive(&band.place);
+    let shape = Plane { point, normal, ..plane }.into();
+    Ok(Form {
+        value: band.width(),
+        reference: Fit { shape, termination: band.termination, ..plain },
+    })
 }
 
 /// Between two circles about the centre of the `reference`, after an optional low-pass filter.
 pub fn roundness(points: Points, reference: Reference, upr: Option<f64>) -> Result<Form> {
-    let mut plain = least_squares(Kind::Circle, points)?;
-    let center_of = |fit: &Fit| fit.shape.center().unwrap_or_default();
+    let mut plain = least_squares(ShapeKind::Circle, points)?;
+    let center_of = |fit: &Fit| match fit.shape {
+        AnyShape::Circle(circle) => circle.center(),
+        _ => unreachable!("a circle was fitted"),
+    };
     if let Some(upr) = upr {
-        plain =
-            least_squares(Kind::Circle, filter::low_pass(&plain.points, &center_of(&plain), upr)?)?;
+        plain = least_squares(
+            ShapeKind::Circle,
+            filter::low_pass(&plain.points, &center_of(&plain), upr)?,
+        )?;
     }
     let (points, start) = (&plain.points, center_of(&plain));
     if matches!(reference, Reference::Inscribed | Reference::Circumscribed)
@@ -106,21 +114,24 @@ pub fn roundness(points: Points, reference: Reference, upr: Option<f64>) -> Resu
         Reference::Inscribed => (largest_hole(points, start)?, |band| band.low),
         Reference::Circumscribed => (zone::enclosing_circle(points, start)?, |band| band.high),
     };
-    let shape = Shape::Circle(Circle::about(&band.place, radius(&band)));
-    Ok(Form { value: band.width(), reference: Fit { shape, ..plain } })
+    let shape = Circle::about(&band.place, radius(&band)).into();
+    Ok(Form {
+        value: band.width(),
+        reference: Fit { shape, termination: band.termination, ..plain },
+    })
 }
 
-fn least_squares(kind: Kind, points: Points) -> Result<Fit> {
+fn least_squares(kind: ShapeKind, points: Points) -> Result<Fit> {
     fit(kind, points, None, Options { loss: Loss::L2, ..Options::default() })
 }
 
 fn narrowest_slab(points: &Points, origin: &Vector, normal: Vector) -> Result<Band> {
     let band = zone::slab(points, origin, normal)?;
     let [first, second] = tangents(&normal);
-    let extent = |axis: Vector| Band::across(points, origin, axis).width();
+    let width = |axis: Vector| Band::across(points, origin, axis).width();
     let in_space = points.dimension() == 3;
-    let reach = if in_space { extent(first).min(extent(second)) } else { extent(first) };
-    if band.width() < THIN * reach {
+    let extent = if in_space { width(first).min(width(second)) } else { width(first) };
+    if band.width() < THIN * extent {
         return Ok(band);
     }
     best_of(points, band, Band::width, |turn, share| {
@@ -161,8 +172,8 @@ fn surround(points: &Points, center: &Vector) -> bool {
 
 /// The centres within a ring's width of its own.
 fn around(band: Band) -> impl Fn(f64, f64) -> Vector {
-    let reach = band.width().min(0.5 * band.high);
-    move |turn, share| band.place + reach * share.sqrt() * Vector::new(turn.cos(), turn.sin(), 0.0)
+    let extent = band.width().min(0.5 * band.high);
+    move |turn, share| band.place + extent * share.sqrt() * Vector::new(turn.cos(), turn.sin(), 0.0)
 }
 
 /// The least costly of `first` and the restarts, which get an angle and a share in (0, 1).

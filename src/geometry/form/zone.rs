@@ -1,17 +1,20 @@
-//! Narrowest zones, by a sequence of linear programmes.
+//! Minimum-zone (Chebyshev) fits, by sequential linear programming in a trust region.
 //!
 //! Each point's height, across a slab or from a centre, is linearised in the zone's two degrees of
 //! freedom, and the narrowest linearised zone is found exactly. A step is kept only if the true
 //! zone narrows, so the result is never wider than the start. Enclosing circles and cylinders are
-//! convex problems, solved by taking in tangents.
+//! convex problems, solved by cutting planes.
 
 use nalgebra::{Vector2, Vector4, Vector5};
 
 use crate::error::Result;
-use crate::geometry::line::Line;
-use crate::geometry::points::{Points, Vector, tangents};
+use crate::geometry::points::Points;
+use crate::geometry::shapes::Line;
+use crate::geometry::vector::{Vector, tangents};
+use crate::solve::Termination;
 use crate::solve::simplex::{Constraint, minimise};
 
+/// Thin zones settle in about three. This and the next two were chosen by hand.
 const MAX_STEPS: usize = 60;
 /// As a share of the zone's width.
 const TOLERANCE: f64 = 1e-11;
@@ -25,6 +28,8 @@ pub struct Band {
     pub place: Vector,
     pub low: f64,
     pub high: f64,
+    /// Of the search that found it.
+    pub termination: Termination,
 }
 
 /// Which of a zone's limits are to be drawn in.
@@ -45,7 +50,7 @@ impl Band {
 
     fn of(place: Vector, heights: impl Iterator<Item = f64>) -> Self {
         let ((_, low), (_, high)) = extremes(heights);
-        Self { place, low, high }
+        Self { place, low, high, termination: Termination::Converged }
     }
 
     pub fn width(&self) -> f64 {
@@ -59,12 +64,12 @@ impl Band {
 
 /// The locally narrowest pair of parallel lines or planes, from this `normal` on.
 pub fn slab(points: &Points, origin: &Vector, normal: Vector) -> Result<Band> {
-    let per_reach = points.iter().map(|point| (point - origin).amax()).fold(0.0, f64::max).recip();
+    let per_extent = points.iter().map(|point| (point - origin).amax()).fold(0.0, f64::max).recip();
     let tilts = |normal: &Vector| {
         let [first, second] = tangents(normal);
         [
-            first * per_reach,
-            if points.dimension() == 3 { second * per_reach } else { Vector::zeros() },
+            first * per_extent,
+            if points.dimension() == 3 { second * per_extent } else { Vector::zeros() },
         ]
     };
     let linearise = |normal: &Vector, rows: &mut Vec<Vector>| {
@@ -113,7 +118,7 @@ fn descend(
     for _ in 0..MAX_STEPS {
         let (unit, middle) = (band.width(), band.middle());
         if unit <= 0.0 {
-            break;
+            return Ok(band);
         }
         // The variables are the step and the two limits, in widths and from the middle.
         let worst = |x: &Vector4<f64>| {
@@ -127,9 +132,10 @@ fn descend(
             Constraint { normal, bound: sign * (middle - rows[row].z) / unit }
         };
         let bounds = Vector4::new(trusted, trusted, 4.0 * trusted + 1.0, 4.0 * trusted + 1.0);
-        let x = minimise(Vector4::new(0.0, 0.0, -1.0, outer_cost), bounds, TOLERANCE, worst)?.0;
+        // However the dual simplex ends, its cost is a lower bound, which is all that is relied on.
+        let (x, _) = minimise(Vector4::new(0.0, 0.0, -1.0, outer_cost), bounds, TOLERANCE, worst)?;
         if cost(-0.5, 0.5) - cost(x[2], x[3]) <= TOLERANCE {
-            break;
+            return Ok(band);
         }
         let trial = measure(moved(&band.place, unit * x.xy()), &mut trial_rows);
         if cost(trial.low, trial.high) < cost(band.low, band.high) {
@@ -138,47 +144,46 @@ fn descend(
         } else if x.xy().amax() > 1e-6 {
             trusted = 0.25 * x.xy().amax();
         } else {
-            break;
+            // The trust region has shrunk to a millionth of the width.
+            return Ok(band);
         }
     }
-    Ok(band)
+    Ok(Band { termination: Termination::Limit, ..band })
 }
 
 /// The ring whose outer circle is the smallest that holds all points.
 pub fn enclosing_circle(points: &Points, center: Vector) -> Result<Band> {
     let rows: Vec<Vector> = points.iter().map(|point| point - center).collect();
-    let x = enclose(&rows)?;
-    Ok(Band::about(points, center + Vector::new(x[0], x[1], 0.0)))
+    let (x, termination) = enclose(&rows)?;
+    Ok(Band { termination, ..Band::about(points, center + Vector::new(x[0], x[1], 0.0)) })
 }
 
 /// The axis and radius of the thinnest cylinder near `axis` that holds all points.
-pub fn cylinder(points: &Points, mut axis: Line<3>) -> Result<(Line<3>, f64)> {
-    let radius_about = |axis: &Line<3>| {
-        points
-            .iter()
-            .map(|point| (point - axis.point).cross(&axis.direction).norm())
-            .fold(0.0, f64::max)
+pub fn cylinder(points: &Points, mut axis: Line<3>) -> Result<(Line<3>, f64, Termination)> {
+    let radius_about = |line: &Line<3>| {
+        points.iter().map(|point| line.axis().distance(&point)).fold(0.0, f64::max)
     };
     let mut radius = radius_about(&axis);
     for _ in 0..MAX_STEPS {
         let [first, second] = tangents(&axis.direction);
         let local = |at: Vector| {
-            Vector::new(first.dot(&at), second.dot(&at), axis.direction.dot(&at) / axis.reach)
+            Vector::new(first.dot(&at), second.dot(&at), axis.direction.dot(&at) / axis.extent)
         };
-        let x = enclose(&points.iter().map(|point| local(point - axis.point)).collect::<Vec<_>>())?;
-        let direction = (axis.direction + (x[2] * first + x[3] * second) / axis.reach).normalize();
+        let rows: Vec<_> = points.iter().map(|point| local(point - axis.point)).collect();
+        let (x, termination) = enclose(&rows)?;
+        let direction = (axis.direction + (x[2] * first + x[3] * second) / axis.extent).normalize();
         let trial = Line { point: axis.point + x[0] * first + x[1] * second, direction, ..axis };
         let trial_radius = radius_about(&trial);
         if trial_radius.is_nan() || trial_radius >= radius * (1.0 - 1e-9) {
-            break;
+            return Ok((axis, radius, termination));
         }
         (axis, radius) = (trial, trial_radius);
     }
-    Ok((axis, radius))
+    Ok((axis, radius, Termination::Limit))
 }
 
 /// The shift, tilt and least radius for which every |(x, y) - shift - z tilt| is within it.
-fn enclose(rows: &[Vector]) -> Result<Vector5<f64>> {
+fn enclose(rows: &[Vector]) -> Result<(Vector5<f64>, Termination)> {
     let unit = rows.iter().map(|row| row.xy().norm()).fold(f64::MIN_POSITIVE, f64::max);
     let tangent = |x: &Vector5<f64>| {
         let (shift, tilt) = (unit * x.xy(), unit * Vector2::new(x[2], x[3]));
@@ -189,7 +194,9 @@ fn enclose(rows: &[Vector]) -> Result<Vector5<f64>> {
         let normal = -Vector5::new(out.x, out.y, row.z * out.x, row.z * out.y, 1.0);
         Constraint { normal, bound: -out.dot(&row.xy()) / unit }
     };
-    Ok(unit * minimise(Vector5::ith(4, 1.0), Vector5::repeat(TRUSTED_WIDTHS), 1e-15, tangent)?.0)
+    let bounds = Vector5::repeat(TRUSTED_WIDTHS);
+    let (x, termination) = minimise(Vector5::ith(4, 1.0), bounds, 1e-15, tangent)?;
+    Ok((unit * x, termination))
 }
 
 /// The index and value of the least and of the greatest.

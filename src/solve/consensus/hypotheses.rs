@@ -29,6 +29,7 @@ pub trait Score<M: Model> {
 }
 
 /// How many subsets of `size` rows hold one free of outliers, but for a chance of `risk`.
+#[inline]
 pub fn subsets_needed(inlier_share: f64, size: usize, risk: f64) -> usize {
     (risk.ln() / (1.0 - inlier_share.powi(size as i32)).ln()).ceil() as usize
 }
@@ -48,6 +49,7 @@ pub fn hypothesize<S: Simd, M: Elemental>(
         sampler.draw(problem, &mut rows);
         for model in M::through(data, &rows) {
             problem.measure(
+                simd,
                 #[inline(always)]
                 |data, out| model.rough_residuals(simd, data, out),
             );

@@ -56,7 +56,7 @@ impl LeastMedian {
             if let Some(Scored { model, score }) =
                 self.best(simd, &mut sampled, rivals, &mut random)?
             {
-                problem.measure(|data, out| model.rough_residuals(simd, data, out));
+                problem.measure(simd, |data, out| model.rough_residuals(simd, data, out));
                 let bar = SAMPLING_SLACK * score.max(model.resolution());
                 if problem.cases.within(simd, problem.residuals(), bar) > problem.majority {
                     return Ok(Some(model));
@@ -106,7 +106,7 @@ impl LeastMedian {
     ) -> Result<Scored<M>> {
         for step in 0..=self.concentration_steps {
             problem.allow_interruption()?;
-            problem.measure(|data, out| model.residuals(simd, data, out));
+            problem.measure(simd, |data, out| model.residuals(simd, data, out));
             score = problem.cases.quantile(simd, problem.residuals(), problem.majority, score);
             if step == self.concentration_steps {
                 break;

@@ -1,4 +1,4 @@
-//! Ellipses. Residuals are true distances, positive outward.
+//! Ellipses, by orthogonal distance. Residuals are true distances, positive outward.
 //!
 //! In the ellipse's own axes, the point of it nearest to (x, y) is (a cos t, b sin t) with
 //!
@@ -12,24 +12,26 @@
 use nalgebra::{Matrix2, Vector5};
 
 use super::conic::Conic;
-use super::eigen::symmetric_eigen;
-use super::figure::{Figure, MAX_MINIMAL, SAMPLE};
-use super::lanes::{Lanes, gram};
-use super::newton::improve;
-use super::points::{Points, Vector, rounding};
-use super::shape::Shape;
-use super::spread::Spread;
 use crate::error::{Error, Result};
+use crate::geometry::attributes::{Entry, Quantity::*, Role::*, number};
+use crate::geometry::eigen::symmetric_eigen;
+use crate::geometry::lanes::Lanes;
+use crate::geometry::newton::improve;
+use crate::geometry::points::Points;
+use crate::geometry::shape::{Differentiable, Element, Shape, Support};
+use crate::geometry::spread::Spread;
+use crate::geometry::vector::{Vector, half_turn, pseudo_angle, quarter_turn, rounding};
 use crate::runtime::simd::*;
-use crate::solve::consensus::LeastMedian;
 
+/// A safeguard: only points at the evolute's cusp take more than a few.
 const MAX_NEWTON_STEPS: usize = 40;
 /// The error after a step is about the square of this share.
 const NEWTON_TOLERANCE: f64 = 1e-5;
-/// An ellipse this many times longer than its points' reach is on its way to a parabola.
+/// An ellipse this many times longer than its points' extent is on its way to a parabola.
+/// Chosen by hand.
 const MAX_EXTRAPOLATION: f64 = 200.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Ellipse {
     pub center: Vector,
     /// The unit vector along the major axis.
@@ -50,35 +52,18 @@ struct Contact<S: Simd> {
 impl Ellipse {
     /// The angle of the major axis, in [0, pi).
     pub fn angle(&self) -> f64 {
-        super::relations::half_turn(self.direction.y.atan2(self.direction.x))
+        half_turn(self.direction.y.atan2(self.direction.x))
     }
 
     /// The unit vector along the minor axis.
     #[inline(always)]
     pub fn across(&self) -> Vector {
-        Vector::new(-self.direction.y, self.direction.x, 0.0)
+        quarter_turn(&self.direction)
     }
 
     /// The point (a cos t, b sin t).
     pub fn at(&self, cosine: f64, sine: f64) -> Vector {
         self.center + self.major * cosine * self.direction + self.minor * sine * self.across()
-    }
-
-    /// The (cos t, sin t) of a point on the ellipse.
-    pub fn phase(&self, on: &Vector) -> (f64, f64) {
-        let offset = on - self.center;
-        (offset.dot(&self.direction) / self.major, offset.dot(&self.across()) / self.minor)
-    }
-
-    /// The nearest point of the ellipse to each of `points`.
-    pub fn feet(&self, points: &Points) -> Vec<Vector> {
-        let mut feet = Vec::with_capacity(padded(points.len()));
-        vectorized!(simd => for at in points.lanes(simd, 2) {
-            let Contact { cosine, sine, .. } = self.contact(at);
-            feet.extend((0..LANES).map(|lane| self.at(cosine[lane], sine[lane])));
-        });
-        feet.truncate(points.len());
-        feet
     }
 
     /// The ellipse of a conic in coordinates measured from `origin` in steps of `unit`.
@@ -133,69 +118,49 @@ impl Ellipse {
     }
 }
 
-impl Figure for Ellipse {
-    const NAME: &str = "an ellipse";
+impl Shape for Ellipse {
+    const NAME: &str = "ellipse";
     const DIMENSION: usize = 2;
     const MINIMAL: usize = 5;
     const SPAN: usize = 2;
-    const FLAT: bool = false;
-    const SEARCH: LeastMedian =
-        LeastMedian { subsets: 512, finalists: 4, concentration_steps: 2, sample: SAMPLE };
+    const FINALISTS: usize = 4;
+    const ATTRIBUTES: &[Entry<Self>] = &[
+        (Defining.of("center", Coordinates), |ellipse| ellipse.center),
+        (Defining.of("semi_axes", Parts(&["major", "minor"])), |ellipse| {
+            Vector::new(ellipse.major, ellipse.minor, 0.0)
+        }),
+        (Defining.of("angle", Angle), |ellipse| number(ellipse.angle())),
+    ];
 
     #[inline(always)]
-    fn through(points: &[Vector; MAX_MINIMAL]) -> Option<Self> {
-        let (origin, unit) = (points[0], (points[1] - points[0]).amax());
-        let conic = Conic::through(points.map(|point| (point - origin) * unit.recip()));
-        Self::from_conic(&conic, &origin, unit)
+    fn through(points: &Points, rows: &[usize]) -> impl IntoIterator<Item = Self> {
+        let origin = points.get(rows[0]);
+        let unit = (points.get(rows[1]) - origin).amax();
+        let scaled = std::array::from_fn(|index| (points.get(rows[index]) - origin) * unit.recip());
+        Self::from_conic(&Conic::through(scaled), &origin, unit)
     }
 
     #[inline(always)]
     fn direct<S: Simd>(simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
         let spread = Spread::of(simd, points, 2, weights)?;
-        let sums = gram(
+        let sums = points.gram(
             simd,
-            points,
             2,
             weights,
             #[inline(always)]
             |at| {
                 let q = at.relative_to(&spread.centroid);
-                let (x, y) = (q.x * spread.reach().recip(), q.y * spread.reach().recip());
+                let (x, y) = (q.x * spread.extent().recip(), q.y * spread.extent().recip());
                 [x * x, x * y, y * y, x, y, at.splat(1.0)]
             },
         );
-        Self::from_conic(&Conic::direct(&sums)?, &spread.centroid, spread.reach())
+        Self::from_conic(&Conic::direct(&sums)?, &spread.centroid, spread.extent())
     }
 
-    /// Steps in the centre and the stretch matrix: unlike an angle, those stay defined for a circle.
     #[inline(always)]
     fn refit<S: Simd>(&self, simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
-        let sums = gram(
-            simd,
-            points,
-            2,
-            weights,
-            #[inline(always)]
-            |at| {
-                let Contact { cosine, sine, normal: [x, y], distance } = self.contact(at);
-                [x, y, x * cosine, y * sine, x * sine + y * cosine, -distance]
-            },
-        );
-        let moved = |step: &Vector5<f64>| {
-            let [along, across, major, minor, shear] = (*step).into();
-            let stretch = Matrix2::new(self.major + major, shear, shear, self.minor + minor);
-            let (semi_axes, turn) = symmetric_eigen(stretch);
-            let to_world = |x: f64, y: f64| x * self.direction + y * self.across();
-            (semi_axes[1] > 0.0).then(|| Self {
-                center: self.center + to_world(along, across),
-                direction: to_world(turn.m11, turn.m21).normalize(),
-                major: semi_axes[0],
-                minor: semi_axes[1],
-            })
-        };
-        // The tightest bend is at the end of the major axis, and the normals' squares sum to one.
-        let size = (self.minor * self.minor / self.major, sums.m11 + sums.m22);
-        improve(simd, self, (points, weights), &sums, size, moved)
+        // The tightest bend is at the end of the major axis.
+        improve(simd, self, points, weights, self.minor * self.minor / self.major)
     }
 
     #[inline(always)]
@@ -213,6 +178,17 @@ impl Figure for Ellipse {
         (x * x + y * y - 1.0) / (slope_x * slope_x + slope_y * slope_y).sqrt()
     }
 
+    #[inline(always)]
+    fn foot<S: Simd>(&self, at: Lanes<S>) -> Lanes<S> {
+        let Contact { cosine, sine, .. } = self.contact(at);
+        let on_axis = at.all_at(&self.center).shifted(cosine * self.major, &self.direction);
+        on_axis.shifted(sine * self.minor, &self.across())
+    }
+
+    fn station(&self, foot: &Vector) -> Option<f64> {
+        Some(pseudo_angle(&(foot - self.center)))
+    }
+
     fn movement(&self, next: &Self) -> f64 {
         (next.center - self.center).norm() + (next.stretch() - self.stretch()).norm()
     }
@@ -221,12 +197,60 @@ impl Figure for Ellipse {
         rounding(&self.center, self.major)
     }
 
-    fn finish(self, _: [Vector; 2], reach: f64) -> Result<Shape> {
-        if self.major > MAX_EXTRAPOLATION * reach {
+    fn finish(self, support: &Support) -> Result<Self> {
+        if self.major > MAX_EXTRAPOLATION * support.extent {
             return Err(Error::undetermined(
                 "the points do not determine an ellipse: an open curve fits their arc better",
             ));
         }
-        Ok(Shape::Ellipse(self))
+        Ok(self)
+    }
+
+    fn element(&self) -> Element {
+        let (orientation, semi_axes) = (Some(self.direction), Some([self.major, self.minor]));
+        Element::Closed { center: self.center, orientation, semi_axes }
+    }
+
+    fn fields(&mut self) -> (Vec<&mut Vector>, Vec<&mut f64>) {
+        (vec![&mut self.center, &mut self.direction], vec![&mut self.major, &mut self.minor])
+    }
+}
+
+/// The centre and the stretch matrix, in the ellipse's own axes. Unlike an angle, those stay
+/// defined for a circle.
+impl Differentiable<5> for Ellipse {
+    #[inline(always)]
+    fn jacobian<S: Simd>(&self, at: Lanes<S>, _: usize) -> (f64x8<S>, [f64x8<S>; 5]) {
+        let Contact { cosine, sine, normal: [x, y], distance } = self.contact(at);
+        let (x, y) = (-x, -y);
+        (distance, [x, y, x * cosine, y * sine, x * sine + y * cosine])
+    }
+
+    #[inline]
+    fn moved(&self, step: &Vector5<f64>, _: usize) -> Option<Self> {
+        let [along, across, major, minor, shear] = (*step).into();
+        let stretch = Matrix2::new(self.major + major, shear, shear, self.minor + minor);
+        let (semi_axes, turn) = symmetric_eigen(stretch);
+        let to_world = |x: f64, y: f64| x * self.direction + y * self.across();
+        (semi_axes[1] > 0.0).then(|| Self {
+            center: self.center + to_world(along, across),
+            direction: to_world(turn.m11, turn.m21).normalize(),
+            major: semi_axes[0],
+            minor: semi_axes[1],
+        })
+    }
+
+    /// The centre, the semi-axes and the angle.
+    fn sensitivity(&self, _: usize) -> [Vec<f64>; 5] {
+        let [x, y, _] = self.direction.into();
+        // A shear turns the axes by itself over their difference.
+        let turn = (self.major - self.minor).max(f64::EPSILON * self.major).recip();
+        [
+            vec![x, y, 0.0, 0.0, 0.0],
+            vec![-y, x, 0.0, 0.0, 0.0],
+            vec![0.0, 0.0, 1.0, 0.0, 0.0],
+            vec![0.0, 0.0, 0.0, 1.0, 0.0],
+            vec![0.0, 0.0, 0.0, 0.0, turn],
+        ]
     }
 }

@@ -2,8 +2,8 @@
 
 use nalgebra::{Matrix2, Matrix3, Matrix6, Vector2, Vector6};
 
-use super::eigen::symmetric_eigen;
-use super::points::Vector;
+use crate::geometry::eigen::symmetric_eigen;
+use crate::geometry::vector::Vector;
 
 /// The coefficients a to f.
 pub struct Conic(Vector6<f64>);

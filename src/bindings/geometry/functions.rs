@@ -1,0 +1,121 @@
+//! Fits, form errors and relations, and the table of shapes.
+
+use ndarray::Ix1;
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict};
+
+use super::attributes::{coordinates, rows_of};
+use super::input::PointRows;
+use super::results::{FitBase, Progress, Survey};
+use super::shapes::wrap;
+use crate::bindings::arrays::{Array, frozen};
+use crate::error::{Error, require_weights};
+use crate::geometry::form::{Form, Reference, flatness, roundness, straightness};
+use crate::geometry::relations::{self, Intersection};
+use crate::geometry::{self, AnyShape, Fit, Points, Quantity, Role, ShapeKind};
+use crate::solve::Termination;
+use crate::solve::irls::Options;
+use crate::solve::loss::Loss;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit, module)?)?;
+    module.add_function(wrap_pyfunction!(restore, module)?)?;
+    module.add_function(wrap_pyfunction!(form, module)?)?;
+    module.add_function(wrap_pyfunction!(intersection, module)?)?;
+    module.add_function(wrap_pyfunction!(angle_between, module)?)?;
+    module.add_function(wrap_pyfunction!(distance_between, module)?)?;
+    module.add_function(wrap_pyfunction!(shapes, module)?)
+}
+
+#[pyfunction]
+fn fit<'py>(
+    shape: &str,
+    points: &Bound<'py, PyAny>,
+    loss: &str,
+    weights: Option<&Bound<'py, PyAny>>,
+    scale: Option<f64>,
+    min_scale: Option<f64>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, options) = (points.py(), Options::new(loss, scale, min_scale)?);
+    let rows = PointRows::read(points, ShapeKind::named(shape)?)?;
+    let weights = Array::<f64, Ix1>::read_optional("weights", weights)?;
+    let weights = weights.as_ref().map(Array::as_slice);
+    wrap(py, rows.call(py, |kind, points| geometry::fit(kind, points, weights, options))?, None)
+}
+
+/// Undoes `Fit.__reduce__`.
+#[pyfunction]
+fn restore<'py>(
+    shape: &str,
+    state: Vec<f64>,
+    points: &Bound<'py, PyAny>,
+    prior: Option<Vec<f64>>,
+    progress: Progress,
+    survey: Option<Survey>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (loss, scale, min_scale, robust_scale, steps, converged, is_screened) = progress;
+    let options = Options::new(&loss, scale, Some(min_scale))?;
+    let termination = if converged { Termination::Converged } else { Termination::Limit };
+    let rows = PointRows::read(points, ShapeKind::named(shape)?)?;
+    let fit = rows.call(points.py(), |kind, points| {
+        prior.iter().try_for_each(|prior| require_weights("weights", prior, points.len()))?;
+        let shape = AnyShape::from_state(kind, &state);
+        Ok(Fit { shape, points, prior, is_screened, options, robust_scale, steps, termination })
+    })?;
+    wrap(points.py(), fit, survey)
+}
+
+#[pyfunction]
+fn form<'py>(
+    shape: &str,
+    points: &Bound<'py, PyAny>,
+    reference: &str,
+    upr: Option<f64>,
+) -> PyResult<(f64, Bound<'py, PyAny>)> {
+    let reference = Reference::from_name(reference)?;
+    let rows = PointRows::read(points, ShapeKind::named(shape)?)?;
+    let Form { value, reference } = rows.call(points.py(), |kind, points| match kind {
+        ShapeKind::Line | ShapeKind::SpaceLine => straightness(points),
+        ShapeKind::Plane => flatness(points),
+        ShapeKind::Circle => roundness(points, reference, upr),
+        _ => Err(Error::invalid("shape", "has no form error defined")),
+    })?;
+    Ok((value, wrap(points.py(), reference, None)?))
+}
+
+#[pyfunction]
+fn intersection<'py>(py: Python<'py>, a: &FitBase, b: &FitBase) -> PyResult<Bound<'py, PyAny>> {
+    let dimension = a.fit.shape.dimension();
+    match relations::intersection(&a.fit.shape, &b.fit.shape)? {
+        Intersection::Point(point) => Ok(frozen(py, coordinates(&point, dimension)).into_any()),
+        Intersection::Points(points) => Ok(frozen(py, rows_of(&points, dimension)).into_any()),
+        Intersection::Line(ends) => {
+            let ends = Points::from_fn(3, 2, |row| ends[row]);
+            let options = Options { loss: Loss::L2, ..Options::default() };
+            wrap(py, geometry::fit(ShapeKind::SpaceLine, ends, None, options)?, None)
+        }
+    }
+}
+
+#[pyfunction]
+fn angle_between(a: &FitBase, b: &FitBase) -> PyResult<f64> {
+    Ok(relations::angle_between(&a.fit.shape, &b.fit.shape)?)
+}
+
+#[pyfunction]
+fn distance_between(a: &FitBase, b: &FitBase) -> PyResult<f64> {
+    Ok(relations::distance_between(&a.fit, &b.fit)?)
+}
+
+/// For each shape's name and dimension, the attributes to tabulate: the name of each, the names of
+/// its components, and whether it is an angle.
+#[pyfunction]
+fn shapes(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
+    let entry = |kind: &ShapeKind| {
+        let shown = kind.attributes().into_iter().filter(|one| one.role != Role::Derived);
+        let columns = shown
+            .map(|one| (one.name, one.parts(kind.dimension()), one.quantity == Quantity::Angle));
+        ((kind.name(), kind.dimension()), columns.collect::<Vec<_>>())
+    };
+    ShapeKind::ALL.iter().map(entry).into_py_dict(py)
+}
