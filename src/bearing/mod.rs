@@ -12,27 +12,25 @@
 //! | Pressure P | 6 μ ω (R/c)² |
 //! | Force | 6 μ ω R⁴/c² |
 
+mod bore;
 mod criteria;
-mod design;
 mod equilibrium;
 mod film;
+mod layout;
+mod limits;
+mod lubrication;
 mod motion;
 mod performance;
 mod rotor;
+mod specification;
 mod threshold;
 
+pub use bore::Lobes;
 pub use criteria::{Band, Decrement, log_decrement, orbit_width};
-pub use design::{Bearing, Cavitation, Design, Groove, Grooves, Lobes, Regime};
+pub use film::{Cavitation, Vector};
+pub use layout::Groove;
 pub use motion::{Orbit, Outcome};
 pub use performance::{OperatingPoint, PressureField};
 pub use rotor::Rotor;
-pub use threshold::{Method, Threshold};
-
-/// A position, velocity or force in the plane of the bearing.
-pub type Vector = nalgebra::Vector2<f64>;
-
-/// Told of each finished part of a long computation, which stops if it fails.
-pub type Progress<'a> = &'a (dyn Fn() -> crate::Result<()> + Sync);
-
-/// A film thinner than this share of the clearance counts as contact: roughness bridges it.
-const CONTACT_GAP: f64 = 0.005;
+pub use specification::{Bearing, Grooves, Regime, Specification};
+pub use threshold::{Criterion, Method, Threshold};

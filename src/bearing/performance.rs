@@ -3,12 +3,13 @@
 use std::f64::consts::TAU;
 
 use nalgebra::Matrix2;
-use ndarray::Array2;
 
-use super::design::{Bearing, require_load, require_number, require_speed};
+use super::bore::Journal;
 use super::equilibrium::Balance;
-use super::film::{Edge, Film, Journal};
-use super::{CONTACT_GAP, Vector};
+use super::film::{Edge, Film, Vector};
+use super::limits::{overload, require_load, require_number, require_speed};
+use super::lubrication::Films;
+use super::specification::Bearing;
 use crate::error::{Error, Result, require_finite};
 
 /// The film at one instant.
@@ -18,7 +19,7 @@ pub struct PressureField {
     pub theta: Vec<f64>,
     pub z: Vec<f64>,
     /// By `theta` and `z`.
-    pub pressure: Array2<f64>,
+    pub pressure: Vec<f64>,
     pub thickness: Vec<f64>,
     pub force: Vector,
 }
@@ -48,8 +49,8 @@ impl Bearing {
         velocity: Vector,
         angle: f64,
     ) -> Result<PressureField> {
-        let clearance = self.design.radial_clearance;
-        let scales = self.scales(require_speed(speed)?, self.design.viscosity);
+        let clearance = self.specification.radial_clearance;
+        let scales = self.scales(require_speed(speed)?, self.specification.viscosity);
         require_finite("velocity", velocity.as_slice(), 1)?;
         let mut journal =
             self.placed("position", position, require_number("journal_angle", angle)?, 0.0)?;
@@ -57,56 +58,61 @@ impl Bearing {
         if journal.velocity.amax() > 1e20 {
             return Err(Error::invalid("velocity", "is too large: is it in m/s?"));
         }
-        let mut film = Film::new(&self.geometry, scales.reynolds);
-        let force = film.solve(&journal, Edge::Exact)? * scales.force;
+        let mut films = Films::new(&self.bore, scales.reynolds);
+        let force = films.force(&journal, Edge::Exact)? * scales.force;
 
-        let (around, along) = self.grid();
-        let turn = film.turn();
-        // An angle within rounding of a full turn is zero.
-        let wrapped =
-            |angle: &f64| (angle + turn - TAU * ((angle + turn) / TAU + 1e-13).floor()).max(0.0);
-        let mut theta: Vec<f64> = self.geometry.mesh.angles.iter().map(wrapped).collect();
+        let (around, along) = self.grid;
+        let (mut theta, mut thickness) = (Vec::with_capacity(around), Vec::with_capacity(around));
+        let mut pressure = vec![0.0; around * along];
+        for ((land, film), gap) in
+            self.bore.lands.iter().zip(&films.lands).zip(self.bore.gaps(&journal))
+        {
+            let (faces, turn) = (land.grid.mesh.faces, gap.turn.angle());
+            for (node, line) in
+                pressure[theta.len() * along..].chunks_mut(along).take(faces).enumerate()
+            {
+                for (row, value) in film.pressures(node).enumerate() {
+                    line[row + 1] = value * scales.pressure;
+                    line[along - row - 2] = value * scales.pressure;
+                }
+            }
+            // An angle within rounding of a full turn is zero.
+            let wrapped =
+                |at: &f64| (at + turn - TAU * ((at + turn) / TAU + 1e-12).floor()).max(0.0);
+            theta.extend(land.grid.mesh.angles[..faces].iter().chain(&land.groove).map(wrapped));
+            thickness.extend(film.ring.thickness[..faces].iter().map(|h| h * clearance));
+            thickness.extend(land.groove.iter().map(|&angle| gap.at(angle) * clearance));
+        }
         let first = (1..around).find(|&node| theta[node] < theta[node - 1]).unwrap_or(0);
         theta.rotate_left(first);
-        let nodes = || (first..around).chain(0..first);
-
-        let mut pressure = Array2::zeros((around, along));
-        for (mut line, node) in pressure.outer_iter_mut().zip(nodes()) {
-            for (row, value) in film.pressures(node).enumerate() {
-                line[row + 1] = value * scales.pressure;
-                line[along - row - 2] = value * scales.pressure;
-            }
-        }
-        let z = |row| self.design.length * (row as f64 / (along - 1) as f64 - 0.5);
-        Ok(PressureField {
-            theta,
-            z: (0..along).map(z).collect(),
-            pressure,
-            thickness: nodes().map(|node| film.thickness(node) * clearance).collect(),
-            force,
-        })
+        thickness.rotate_left(first);
+        pressure.rotate_left(first * along);
+        let z = |row| self.specification.length * (row as f64 / (along - 1) as f64 - 0.5);
+        Ok(PressureField { theta, z: (0..along).map(z).collect(), pressure, thickness, force })
     }
 
     pub fn operating_point(&self, load: f64, speed: f64) -> Result<OperatingPoint> {
-        let design = &self.design;
-        let (clearance, radius) = (design.radial_clearance, 0.5 * design.diameter);
-        let scales = self.scales(require_speed(speed)?, design.viscosity);
-        let mut balance = Balance::new(&self.geometry);
+        let specification = &self.specification;
+        let (clearance, radius) = (specification.radial_clearance, 0.5 * specification.diameter);
+        let scales = self.scales(require_speed(speed)?, specification.viscosity);
+        let mut balance = Balance::new(&self.bore);
         let equilibrium = balance
             .equilibrium(require_load(load)? / scales.force, scales.reynolds)?
             .ok_or_else(|| overload(load, speed))?;
         let position = equilibrium.position;
-        balance.force(position, Vector::zeros(), Edge::Kept)?;
+        balance.force(position, Edge::Kept)?;
 
-        let count = balance.films().len() as f64;
-        let torque = balance.films().map(Film::friction_torque).sum::<f64>() / count;
-        let side_flow = balance.films().map(Film::side_flow).sum::<f64>() / count;
-        let peak = balance.films().map(Film::peak_pressure).fold(0.0, f64::max);
+        let count = balance.films.len() as f64;
+        let films = || balance.films.iter().flat_map(|(_, films)| &films.lands);
+        let torque = films().map(Film::friction_torque).sum::<f64>() / count;
+        let side_flow = films().map(Film::side_flow).sum::<f64>() / count;
+        let peak = films().map(Film::peak_pressure).fold(0.0, f64::max);
         Ok(OperatingPoint {
             position: position * clearance,
             eccentricity_ratio: position.norm(),
             attitude: position.x.atan2(-position.y),
-            sommerfeld: scales.pressure * design.length * design.diameter / (6.0 * TAU * load),
+            sommerfeld: scales.pressure * specification.length * specification.diameter
+                / (6.0 * TAU * load),
             min_film: equilibrium.gap * clearance,
             max_pressure: peak * scales.pressure,
             friction_power: torque * scales.force * clearance * speed / 6.0,
@@ -125,9 +131,9 @@ impl Bearing {
         least: f64,
     ) -> Result<Journal> {
         require_finite(name, position.as_slice(), 1)?;
-        let clearance = self.design.radial_clearance;
+        let clearance = self.specification.radial_clearance;
         let journal = Journal::at_rest(position / clearance, angle);
-        if self.geometry.is_clear(&journal, least) {
+        if self.bore.is_clear(&journal, least) {
             return Ok(journal);
         }
         let problem = format!(
@@ -137,13 +143,4 @@ impl Bearing {
         );
         Err(Error::invalid(name, problem))
     }
-}
-
-/// The error for a load that has no equilibrium.
-pub(super) fn overload(load: f64, speed: f64) -> Error {
-    Error::undetermined(format!(
-        "the film cannot carry a load of {load:.4e} N at a speed of {speed:.4e} rad/s: it would \
-         be thinner than {}% of the clearance",
-        100.0 * CONTACT_GAP
-    ))
 }

@@ -10,11 +10,15 @@
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use super::Vector;
-use super::design::{Bearing, require_load, require_within};
+use super::bore::{Bore, Journal};
 use super::equilibrium::{Balance, Equilibrium};
-use super::film::{Geometry, Journal};
+use super::film::Vector;
+use super::limits::{require_load, require_within};
+use super::specification::Bearing;
 use crate::error::{Error, Result, require_non_negative};
+
+/// Told of each finished part of a long computation, which stops if it fails.
+pub type Progress<'a> = &'a (dyn Fn() -> Result<()> + Sync);
 
 const STANDARD_GRAVITY: f64 = 9.806_65;
 
@@ -28,10 +32,10 @@ pub struct Rotor {
     load: f64,
 }
 
-/// The numbers that govern the motion at one speed and viscosity.
+/// An operating condition: the numbers that govern the motion at one speed and viscosity.
 #[derive(Clone, Copy)]
-pub(super) struct Duty<'a> {
-    pub geometry: &'a Geometry,
+pub(super) struct Condition<'a> {
+    pub bore: &'a Bore,
     pub speed: f64,
     pub viscosity: f64,
     pub reynolds: f64,
@@ -54,12 +58,12 @@ impl Rotor {
         require_within("mass_per_bearing", mass, 1e-9..=1e9, "kg")?;
         let load = require_load(load.unwrap_or(mass * STANDARD_GRAVITY))?;
         let offset = require_non_negative("unbalance", unbalance)? / mass;
-        if offset > bearing.design.diameter {
+        if offset > bearing.specification.diameter {
             let problem =
                 format!("puts the centre of mass {offset:.3e} m off the axis: is it in kg m?");
             return Err(Error::invalid("unbalance", problem));
         }
-        Ok(Self { unbalance: offset / bearing.design.radial_clearance, bearing, mass, load })
+        Ok(Self { unbalance: offset / bearing.specification.radial_clearance, bearing, mass, load })
     }
 
     pub fn load(&self) -> f64 {
@@ -68,17 +72,17 @@ impl Rotor {
 
     /// The speed at which `Op` is one.
     pub(super) fn natural_speed(&self) -> f64 {
-        (self.load / (self.mass * self.bearing.design.radial_clearance)).sqrt()
+        (self.load / (self.mass * self.bearing.specification.radial_clearance)).sqrt()
     }
 
-    pub(super) fn duty(&self, speed: f64) -> Duty<'_> {
-        self.duty_with(speed, self.bearing.design.viscosity)
+    pub(super) fn condition(&self, speed: f64) -> Condition<'_> {
+        self.condition_with(speed, self.bearing.specification.viscosity)
     }
 
-    pub(super) fn duty_with(&self, speed: f64, viscosity: f64) -> Duty<'_> {
+    pub(super) fn condition_with(&self, speed: f64, viscosity: f64) -> Condition<'_> {
         let scales = self.bearing.scales(speed, viscosity);
-        Duty {
-            geometry: &self.bearing.geometry,
+        Condition {
+            bore: &self.bearing.bore,
             speed,
             viscosity,
             reynolds: scales.reynolds,
@@ -90,30 +94,30 @@ impl Rotor {
 
     /// The size of what shakes the rotor as it turns, in units of the clearance.
     pub(super) fn forcing(&self) -> f64 {
-        self.duty(1.0).forcing()
+        self.condition(1.0).forcing()
     }
 }
 
-impl Duty<'_> {
+impl Condition<'_> {
     pub fn equilibrium(&self, balance: &mut Balance) -> Result<Option<Equilibrium>> {
         balance.equilibrium(self.load, self.reynolds)
     }
 
     /// The size of what shakes the rotor as it turns, in units of the clearance.
     pub fn forcing(&self) -> f64 {
-        self.unbalance + self.geometry.journal_lobes().map(|lobes| lobes.amplitude).sum::<f64>()
+        self.unbalance + self.bore.journal_lobes().map(|lobes| lobes.amplitude).sum::<f64>()
     }
 
     /// How far the journal can stray from its steady motion about `centre` before the film's force
     /// is far from linear.
-    pub fn reach(&self, centre: Vector) -> f64 {
+    pub fn linear_range(&self, centre: Vector) -> f64 {
         let velocity = Vector::x() * self.unbalance;
-        self.geometry.reach(&Journal { position: centre, velocity, angle: 0.0 })
+        self.bore.linear_range(&Journal { position: centre, velocity, angle: 0.0 })
     }
 
     /// The time after which the equations repeat.
     pub fn period(&self) -> f64 {
-        let symmetry = self.geometry.journal_symmetry().filter(|_| self.unbalance == 0.0);
+        let symmetry = self.bore.journal_symmetry().filter(|_| self.unbalance == 0.0);
         TAU / symmetry.unwrap_or(1) as f64
     }
 }

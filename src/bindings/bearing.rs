@@ -1,19 +1,19 @@
-//! `leastwise._core.bearing`. A result is a tuple, in the order of its Python class's fields.
+//! `leastwise._core.bearing`. A result is a dict of its Python class's fields.
 
 use std::sync::Arc;
 
 use nalgebra::Matrix2;
-use ndarray::{Array1, Array2, Array3, Ix1, Ix2, arr1};
-use numpy::{PyArray1, PyArray2, PyArray3};
+use ndarray::{Array1, Array2, ArrayD, Ix1, Ix2};
 use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyFloat};
 
 use super::arrays::{Array, frozen, wrong_shape};
 use super::call::{Pace, call};
 use crate::bearing::{
-    self, Cavitation, Design, Groove, Grooves, Lobes, Method, OperatingPoint, Outcome, Regime,
-    Threshold, Vector,
+    self, Cavitation, Criterion, Groove, Grooves, Lobes, Method, OperatingPoint, Outcome, Regime,
+    Specification, Vector,
 };
-use crate::error::{Error, Result, choose, require_at_most};
+use crate::error::{Error, Result, choose};
 use crate::runtime::parallel_map;
 
 const CAVITATION: &[(&str, Cavitation)] =
@@ -22,17 +22,20 @@ const REGIMES: &[(&str, Regime)] = &[("auto", Regime::Auto), ("laminar", Regime:
 const METHODS: &[(&str, Option<Method>)] = &[
     ("auto", None),
     ("linear", Some(Method::Linear)),
-    ("log_decrement", Some(Method::LogDecrement)),
-    ("orbit_width", Some(Method::OrbitWidth)),
+    ("log_decrement", Some(Method::Simulated(Criterion::LogDecrement))),
+    ("orbit_width", Some(Method::Simulated(Criterion::OrbitWidth))),
     ("floquet", Some(Method::Floquet)),
 ];
-const MAX_SPEEDS: usize = 1_000_000;
 
-type Values<'py> = Bound<'py, PyArray1<f64>>;
-type Table<'py> = Bound<'py, PyArray2<f64>>;
-type Matrices<'py> = Bound<'py, PyArray3<f64>>;
-/// Speed, eccentricity ratio, whirl ratio, stability parameter and viscosity.
-type Onset = (f64, f64, f64, f64, f64);
+type Fields<'py> = PyResult<Bound<'py, PyDict>>;
+
+macro_rules! fields {
+    ($py:expr; $($name:ident: $value:expr),* $(,)?) => {{
+        let fields = PyDict::new($py);
+        $(fields.set_item(pyo3::intern!($py, stringify!($name)), $value)?;)*
+        Ok(fields)
+    }};
+}
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("REVOLUTIONS_PER_REPORT", bearing::Rotor::REVOLUTIONS_PER_REPORT)?;
@@ -64,7 +67,7 @@ impl Bearing {
         let lobes = |(order, amplitude, phase)| Lobes { order, amplitude, phase };
         let [bore_error, journal_error] =
             form_errors.map(|all| all.into_iter().map(lobes).collect());
-        let design = Design {
+        let specification = Specification {
             length,
             diameter,
             radial_clearance,
@@ -79,7 +82,7 @@ impl Bearing {
             regime: choose("regime", regime, REGIMES)?,
             grid,
         };
-        Ok(Self(Arc::new(bearing::Bearing::new(design)?)))
+        Ok(Self(Arc::new(bearing::Bearing::new(specification)?)))
     }
 
     fn film<'py>(
@@ -88,66 +91,63 @@ impl Bearing {
         speed: f64,
         velocity: &Bound<'py, PyAny>,
         journal_angle: f64,
-    ) -> PyResult<(Values<'py>, Values<'py>, Table<'py>, Values<'py>, Values<'py>)> {
+    ) -> Fields<'py> {
         let py = position.py();
         let (position, velocity) = (vector("position", position)?, vector("velocity", velocity)?);
         let film =
             call(py, self.pace(1), || self.0.film(position, speed, velocity, journal_angle))?;
-        Ok((
-            values(py, film.theta),
-            values(py, film.z),
-            frozen(py, film.pressure),
-            values(py, film.thickness),
-            frozen(py, arr1(film.force.as_slice())),
-        ))
+        fields!(py;
+            pressure: shaped(py, &[film.theta.len(), film.z.len()], film.pressure),
+            theta: values(py, film.theta),
+            z: values(py, film.z),
+            thickness: values(py, film.thickness),
+            force: values(py, film.force.as_slice().into()),
+        )
     }
 
-    /// The positions, the seven scalar attributes (a row each), the stiffness and the damping.
+    /// The loads and speeds have one shape, which each field has in front.
     fn operating_points<'py>(
         &self,
         loads: &Bound<'py, PyAny>,
         speeds: &Bound<'py, PyAny>,
         progress: Option<Py<PyAny>>,
-    ) -> PyResult<(Table<'py>, Table<'py>, Matrices<'py>, Matrices<'py>)> {
+    ) -> Fields<'py> {
         let py = loads.py();
         let (loads, speeds) =
-            (Array::<f64, Ix1>::read("load", loads)?, Array::<f64, Ix1>::read("speed", speeds)?);
-        let count = require_at_most("the number of speeds", speeds.shape()[0], MAX_SPEEDS)?;
-        let (duties, report) = (loads.as_slice().iter().zip(speeds.as_slice()), reporter(progress));
+            (Array::<f64>::read("load", loads)?, Array::<f64>::read("speed", speeds)?);
+        let (jobs, report) = (loads.as_slice().iter().zip(speeds.as_slice()), reporter(progress));
         let solve = |(&load, &speed)| report().and_then(|()| self.0.operating_point(load, speed));
-        let pace = if count > 1 { Pace::Long } else { self.pace(10) };
-        let points = call(py, pace, || parallel_map(duties, solve))?;
+        let pace = if jobs.len() > 1 { Pace::Long } else { self.pace(10) };
+        let points = call(py, pace, || parallel_map(jobs, solve))?;
 
-        let count = points.len();
-        let scalars = |point: &OperatingPoint| {
-            [
-                point.eccentricity_ratio,
-                point.attitude,
-                point.sommerfeld,
-                point.min_film,
-                point.max_pressure,
-                point.friction_power,
-                point.side_flow,
-            ]
+        let field = |inner: &[usize], all| shaped(py, &[speeds.shape(), inner].concat(), all);
+        let scalar = |of: fn(&OperatingPoint) -> f64| match speeds.shape() {
+            [] => PyFloat::new(py, of(&points[0])).into_any(),
+            _ => field(&[], points.iter().map(of).collect()),
         };
-        let matrices = |matrix: fn(&OperatingPoint) -> &Matrix2<f64>| {
-            let entry =
-                |(at, row, column): (usize, usize, usize)| matrix(&points[at])[(row, column)];
-            frozen(py, Array3::from_shape_fn((count, 2, 2), entry))
+        let matrix = |of: fn(&OperatingPoint) -> Matrix2<f64>| {
+            let rows = points.iter().flat_map(|point| of(point).transpose().data.0);
+            field(&[2, 2], rows.flatten().collect())
         };
-        Ok((
-            frozen(py, Array2::from_shape_fn((count, 2), |(at, axis)| points[at].position[axis])),
-            frozen(py, Array2::from_shape_fn((7, count), |(name, at)| scalars(&points[at])[name])),
-            matrices(|point| &point.stiffness),
-            matrices(|point| &point.damping),
-        ))
+        fields!(py;
+            position: field(&[2], points.iter().flat_map(|at| at.position.data.0[0]).collect()),
+            eccentricity_ratio: scalar(|point| point.eccentricity_ratio),
+            attitude: scalar(|point| point.attitude),
+            sommerfeld: scalar(|point| point.sommerfeld),
+            min_film: scalar(|point| point.min_film),
+            max_pressure: scalar(|point| point.max_pressure),
+            friction_power: scalar(|point| point.friction_power),
+            side_flow: scalar(|point| point.side_flow),
+            stiffness: matrix(|point| point.stiffness),
+            damping: matrix(|point| point.damping),
+        )
     }
 }
 
 impl Bearing {
     /// The pace for about this many cold solutions of the film.
     fn pace(&self, solutions: usize) -> Pace {
-        let (around, along) = self.0.grid();
+        let (around, along) = self.0.grid;
         Pace::of(solutions * around * along.pow(3))
     }
 }
@@ -185,7 +185,7 @@ impl Rotor {
         revolutions: f64,
         start: Option<&Bound<'py, PyAny>>,
         progress: Option<Py<PyAny>>,
-    ) -> PyResult<(Values<'py>, Table<'py>, Table<'py>, &'static str)> {
+    ) -> Fields<'py> {
         let (start, report) =
             (start.map(|start| vector("start", start)).transpose()?, reporter(progress));
         let orbit = call(py, Pace::Long, || self.0.orbit(speed, revolutions, start, &report))?;
@@ -195,7 +195,12 @@ impl Rotor {
             Outcome::Contact => "contact",
         };
         let table = |rows: Vec<[f64; 2]>| frozen(py, Array2::from(rows));
-        Ok((values(py, orbit.time), table(orbit.position), table(orbit.velocity), outcome))
+        fields!(py;
+            time: values(py, orbit.time),
+            position: table(orbit.position),
+            velocity: table(orbit.velocity),
+            outcome: outcome,
+        )
     }
 
     fn run_down_speed(&self, py: Python<'_>, progress: Option<Py<PyAny>>) -> PyResult<f64> {
@@ -206,22 +211,30 @@ impl Rotor {
 
 /// Each rotor's threshold: with its own oil, or at the eccentricity ratio beside it.
 #[pyfunction]
-fn thresholds(
-    py: Python<'_>,
+fn thresholds<'py>(
+    py: Python<'py>,
     jobs: Vec<(Py<Rotor>, Option<f64>)>,
     method: &str,
     progress: Option<Py<PyAny>>,
-) -> PyResult<Vec<Onset>> {
+) -> PyResult<Vec<Bound<'py, PyDict>>> {
     let (method, report) = (choose("method", method, METHODS)?, reporter(progress));
     let onset = |(rotor, eccentricity_ratio): &(Py<Rotor>, Option<f64>)| {
-        let Threshold { speed, eccentricity_ratio, whirl_ratio, stability_parameter, viscosity } =
-            match *eccentricity_ratio {
-                Some(ratio) => rotor.get().0.threshold_at(ratio, method)?,
-                None => rotor.get().0.threshold(method)?,
-            };
-        report().map(|()| (speed, eccentricity_ratio, whirl_ratio, stability_parameter, viscosity))
+        let onset = match *eccentricity_ratio {
+            Some(ratio) => rotor.get().0.threshold_at(ratio, method)?,
+            None => rotor.get().0.threshold(method)?,
+        };
+        report().map(|()| onset)
     };
-    call(py, Pace::Long, || parallel_map(&jobs, onset))
+    let named = |onset: bearing::Threshold| {
+        fields!(py;
+            speed: onset.speed,
+            eccentricity_ratio: onset.eccentricity_ratio,
+            whirl_ratio: onset.whirl_ratio,
+            stability_parameter: onset.stability_parameter,
+            viscosity: onset.viscosity,
+        )
+    };
+    call(py, Pace::Long, || parallel_map(&jobs, onset))?.into_iter().map(named).collect()
 }
 
 #[pyfunction]
@@ -237,7 +250,7 @@ fn orbit_width<'py>(
     center: Option<&Bound<'py, PyAny>>,
     rays: usize,
     period: f64,
-) -> PyResult<(Values<'py>, Values<'py>, Values<'py>, f64, Values<'py>)> {
+) -> Fields<'py> {
     let (py, xy) = (xy.py(), Array::<f64, Ix2>::read("xy", xy)?);
     if xy.shape()[1] != 2 {
         return Err(wrong_shape("xy", "have two columns", xy.shape()));
@@ -246,22 +259,16 @@ fn orbit_width<'py>(
     let trace = xy.as_slice().as_chunks().0;
     let pace = Pace::of(trace.len().saturating_mul(rays.saturating_add(600)));
     let band = call(py, pace, || bearing::orbit_width(trace, centre, rays, period))?;
-    Ok((
-        values(py, band.angles),
-        values(py, band.radius),
-        values(py, band.width),
-        band.growth,
-        values(py, band.centre.into()),
-    ))
+    fields!(py;
+        angle: values(py, band.angles),
+        radius: values(py, band.radius),
+        width: values(py, band.width),
+        growth: band.growth,
+        center: values(py, band.centre.into()),
+    )
 }
 
 fn vector(name: &'static str, object: &Bound<'_, PyAny>) -> PyResult<Vector> {
-    // A tuple of floats is the usual argument, and an array of it would cost a tenth of a film.
-    if let Ok((x, y)) =
-        object.extract::<(Bound<pyo3::types::PyFloat>, Bound<pyo3::types::PyFloat>)>()
-    {
-        return Ok(Vector::new(x.value(), y.value()));
-    }
     let array = Array::<f64>::read(name, object)?;
     match array.shape() {
         [2] => Ok(Vector::from_column_slice(array.as_slice())),
@@ -269,8 +276,12 @@ fn vector(name: &'static str, object: &Bound<'_, PyAny>) -> PyResult<Vector> {
     }
 }
 
-fn values(py: Python<'_>, values: Vec<f64>) -> Values<'_> {
-    frozen(py, Array1::from(values))
+fn values(py: Python<'_>, values: Vec<f64>) -> Bound<'_, PyAny> {
+    frozen(py, Array1::from(values)).into_any()
+}
+
+fn shaped<'py>(py: Python<'py>, shape: &[usize], values: Vec<f64>) -> Bound<'py, PyAny> {
+    frozen(py, ArrayD::from_shape_vec(shape, values).expect("the values fill the shape")).into_any()
 }
 
 /// Calls `progress` from any thread. What it raises, Ctrl-C above all, ends the work.

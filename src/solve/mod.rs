@@ -6,6 +6,7 @@ pub mod irls;
 pub mod least_squares;
 pub mod loss;
 pub mod nnls;
+pub mod ode;
 pub mod order;
 pub mod roots;
 pub mod simplex;

@@ -1,9 +1,7 @@
 from collections.abc import Callable, Sequence
-from typing import Literal, Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, final
 
 from numpy.typing import ArrayLike
-
-from leastwise._types import FloatArray
 
 __all__ = [
     "REVOLUTIONS_PER_REPORT",
@@ -14,6 +12,7 @@ __all__ = [
     "thresholds",
 ]
 
+_Fields: TypeAlias = dict[str, Any]
 _Progress: TypeAlias = Callable[[], None] | None
 
 REVOLUTIONS_PER_REPORT: float
@@ -32,10 +31,10 @@ class Bearing:
     ) -> Self: ...
     def film(
         self, position: ArrayLike, speed: float, velocity: ArrayLike, journal_angle: float
-    ) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray, FloatArray]: ...
+    ) -> _Fields: ...
     def operating_points(
         self, loads: ArrayLike, speeds: ArrayLike, progress: _Progress
-    ) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]: ...
+    ) -> _Fields: ...
 
 @final
 class Rotor:
@@ -47,13 +46,11 @@ class Rotor:
     def method(self, method: str) -> str: ...
     def orbit(
         self, speed: float, revolutions: float, start: ArrayLike | None, progress: _Progress
-    ) -> tuple[FloatArray, FloatArray, FloatArray, Literal["decays", "whirls", "contact"]]: ...
+    ) -> _Fields: ...
     def run_down_speed(self, progress: _Progress) -> float: ...
 
 def thresholds(
     jobs: Sequence[tuple[Rotor, float | None]], method: str, progress: _Progress
-) -> list[tuple[float, float, float, float, float]]: ...
+) -> list[_Fields]: ...
 def log_decrement(signal: ArrayLike, period: float) -> float: ...
-def orbit_width(
-    xy: ArrayLike, center: ArrayLike | None, rays: int, period: float
-) -> tuple[FloatArray, FloatArray, FloatArray, float, FloatArray]: ...
+def orbit_width(xy: ArrayLike, center: ArrayLike | None, rays: int, period: float) -> _Fields: ...

@@ -260,7 +260,7 @@ class JournalBearing(Record):
         (144, 17)
         """
         speed, angle = real("speed", speed), real("journal_angle", journal_angle)
-        return Film(*self._core.film(position, speed, velocity, angle))
+        return Film(**self._core.film(position, speed, velocity, angle))
 
     def operating_point(self, load: ArrayLike, speed: ArrayLike) -> OperatingPoint:
         """Find where the film carries a steady load, and its eight coefficients there.
@@ -296,15 +296,9 @@ class JournalBearing(Record):
         except ValueError:
             shapes = f"{loads.shape} and {speeds.shape}"
             raise ValueError(f"load and speed must have matching shapes, not {shapes}") from None
-        shape, count = speeds.shape, speeds.size
-        if not 0 < count <= _MAX_POINTS:
+        if not 0 < (count := speeds.size) <= _MAX_POINTS:
             raise ValueError(f"load and speed must give 1 to {_MAX_POINTS} points, not {count}")
-        position, scalars, stiffness, damping = self._core.operating_points(
-            loads.ravel(), speeds.ravel(), ticker(count, "point")
-        )
-        columns = scalars.reshape(-1, *shape) if shape else scalars.ravel().tolist()
-        matrices = (matrix.reshape(*shape, 2, 2) for matrix in (stiffness, damping))
-        return OperatingPoint(position.reshape(*shape, 2), *columns, *matrices)
+        return OperatingPoint(**self._core.operating_points(loads, speeds, ticker(count, "point")))
 
 
 _MAX_POINTS = 1_000_000

@@ -111,7 +111,7 @@ def orbit_width(
     xy = as_float_array("xy", xy)
     if xy.shape[1:] != (2,) or not xy.size:
         raise ValueError(f"xy must have shape (n, 2) with n > 0, not {xy.shape}")
-    return OrbitWidth(*core.orbit_width(xy, center, whole("rays", rays), _period(xy, period)))
+    return OrbitWidth(**core.orbit_width(xy, center, whole("rays", rays), _period(xy, period)))
 
 
 def _period(columns: FloatArray, given: float | None) -> float:

@@ -164,7 +164,7 @@ class RigidRotor(Record):
         unit = f"x{core.REVOLUTIONS_PER_REPORT:.0f} rev"
         progress = ticker(math.ceil(reports), unit) if 0 < reports < 1e9 else None
         path = self._core.orbit(speed, revolutions, start, progress)
-        return Orbit(*path, speed, self.bearing.radial_clearance)
+        return Orbit(**path, speed=speed, radial_clearance=self.bearing.radial_clearance)
 
     def threshold(self, method: Method = "auto") -> Threshold:
         """Find the lowest speed at which a small disturbance grows.
@@ -196,7 +196,8 @@ class RigidRotor(Record):
         """
         chosen = self._core.method(str(method))
         [onset] = core.thresholds([(self._core, None)], chosen, None)
-        return Threshold(*onset[:4], chosen)
+        del onset["viscosity"]
+        return Threshold(**onset, method=chosen)
 
     def run_down_speed(self) -> float:
         """Find the speed at which an established whirl dies out, to 0.2%.

@@ -131,8 +131,8 @@ def stability_curve(
         raise ValueError(f"eccentricity_ratios must be 1-dimensional, not of shape {ratios.shape}")
     _check_size("eccentricity_ratios", len(ratios))
     jobs: list[_Job] = [(_checked(rotor), {}, ratio) for ratio in ratios.tolist()]
-    speed, _, whirl_ratio, parameter, viscosity = _thresholds(jobs, method, executor)
-    return StabilityCurve(read_only(ratios), parameter, viscosity, speed, whirl_ratio)
+    found = _thresholds(jobs, method, executor)
+    return StabilityCurve(**found | {"eccentricity_ratio": read_only(ratios)})
 
 
 def tolerance_study(
@@ -206,7 +206,8 @@ def tolerance_study(
         _built(job(clearance, oil, high[2], 0.0))
     draws = np.random.default_rng(whole("seed", seed)).uniform(low, high, (samples, 4))
     thresholds = _thresholds([job(*draw) for draw in draws.tolist()], "auto", executor)
-    return ToleranceStudy(*read_only(draws).T, *thresholds[:3])
+    del thresholds["stability_parameter"], thresholds["viscosity"]
+    return ToleranceStudy(*read_only(draws).T, **thresholds)
 
 
 def _checked(rotor: RigidRotor) -> RigidRotor:
@@ -227,8 +228,8 @@ def _limits(name: str, limits: ArrayLike | None, nominal: float) -> tuple[float,
     return pair[0], pair[1]
 
 
-def _thresholds(jobs: Sequence[_Job], method: str, executor: Executor | None) -> FloatArray:
-    """Return the core's five figures of each job's threshold, a row per figure."""
+def _thresholds(jobs: Sequence[_Job], method: str, executor: Executor | None) -> dict[str, Any]:
+    """Return each figure of the jobs' thresholds as an array."""
     is_linear = _built(jobs[0])[0].method(str(method)) == "linear"
     if executor is None:
         size, solve = _ROTORS_AT_ONCE, partial(_solve, method, ticker(len(jobs), "threshold"))
@@ -240,13 +241,10 @@ def _thresholds(jobs: Sequence[_Job], method: str, executor: Executor | None) ->
     else:
         arrivals = (onset for task in map_in_order(solve, tasks, executor) for onset in task)
         onsets = list(with_progress(arrivals, total=len(jobs), unit="threshold"))
-    figures: FloatArray = read_only(np.array(onsets).T.copy())
-    return figures
+    return {name: read_only(np.array([onset[name] for onset in onsets])) for name in onsets[0]}
 
 
-def _solve(
-    method: str, progress: Any, jobs: Sequence[_Job]
-) -> list[tuple[float, float, float, float, float]]:
+def _solve(method: str, progress: Any, jobs: Sequence[_Job]) -> list[dict[str, Any]]:
     return core.thresholds([_built(job) for job in jobs], method, progress)
 
 

@@ -7,7 +7,7 @@
 //! offset + drift t + exp(growth t) (a cos(frequency t) + b sin(frequency t))
 //! ```
 //!
-//! The fits and the two rates are improved in turn. That is exact for a clean damped oscillation,
+//! This is complex demodulation. The fits and the two rates are improved in turn. That is exact for a clean damped oscillation,
 //! is deaf to its harmonics, and follows a frequency that wanders.
 
 use std::f64::consts::{PI, TAU};
@@ -15,11 +15,12 @@ use std::ops::Range;
 
 use nalgebra::{Complex, Matrix4, Vector4};
 
-use super::{slope, weight};
+use super::trend::{slope, weight};
 use crate::error::{Error, Result, require_finite};
 use crate::runtime::checkpoint;
+use crate::solve::order::middle;
 
-/// A swing counts if it is this many times its own noise.
+/// A swing counts if it is this many times its own noise: Gaussian noise does so once in 3000.
 const LEAST_CONTRAST: f64 = 4.0;
 const MIN_SAMPLES_PER_CYCLE: f64 = 3.0;
 const MIN_CYCLES: f64 = 1.9;
@@ -56,9 +57,9 @@ pub fn log_decrement(signal: &[f64], period: f64) -> Result<Decrement> {
         )
     };
     let (low, high) = signal.iter().fold((f64::MAX, f64::MIN), |(l, h), &v| (l.min(v), h.max(v)));
-    let (middle, range) = (0.5 * low + 0.5 * high, 0.5 * high - 0.5 * low);
-    let signal: Vec<f64> = signal.iter().map(|value| (value - middle) / range).collect();
-    let rounding = 1e-15 * (1.0 + middle.abs() / range);
+    let (level, range) = (0.5 * low + 0.5 * high, 0.5 * high - 0.5 * low);
+    let signal: Vec<f64> = signal.iter().map(|value| (value - level) / range).collect();
+    let rounding = 1e-15 * (1.0 + level.abs() / range);
 
     let (mut growth, mut frequency) = (0.0, TAU / period);
     let (mut length, mut hop, mut found) = (0, 0, None);
@@ -101,7 +102,7 @@ pub fn log_decrement(signal: &[f64], period: f64) -> Result<Decrement> {
         found = Some(Decrement {
             value: -growth * TAU / frequency,
             period: TAU / frequency,
-            offset: middle + range * offset,
+            offset: level + range * offset,
             samples: clear.start * hop..if clear.end == swings.len() {
                 signal.len()
             } else {
@@ -167,8 +168,7 @@ fn clear_run(swings: &[Swing], overlap: usize) -> Option<Range<usize>> {
     let is_lost = |&at: &usize| {
         let near = &swings[at.saturating_sub(overlap)..swings.len().min(at + overlap + 1)];
         swings[at].amplitude
-            < LEAST_CONTRAST
-                * crate::solve::order::middle(near.iter().map(|swing| swing.noise).collect())
+            < LEAST_CONTRAST * middle(near.iter().map(|swing| swing.noise).collect())
     };
     let end = (top..swings.len()).find(is_lost).unwrap_or(swings.len());
     let mut start = (0..top).rfind(is_lost).map_or(0, |lost| lost + 1);

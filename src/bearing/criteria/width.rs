@@ -6,8 +6,8 @@
 use std::f64::consts::{PI, TAU};
 
 use super::decrement::log_decrement;
-use super::{slope, weight};
-use crate::bearing::Vector;
+use super::trend::{slope, weight};
+use crate::bearing::film::Vector;
 use crate::error::{Error, Result, require_at_most, require_finite};
 use crate::runtime::checkpoint;
 use crate::solve::order::middle;
@@ -95,25 +95,25 @@ fn smoothed(points: Vec<Vector>, period: f64) -> (Vec<Vector>, f64) {
     const MEDIAN_LENGTH: f64 = 9.85;
     let difference = |p: &[Vector]| (p[0] + p[4] - 4.0 * (p[1] + p[3]) + 6.0 * p[2]).norm();
     let noise = middle(points.windows(5).map(difference).collect()) / MEDIAN_LENGTH;
-    let reach = (period / 8.0) as usize;
-    if reach < 2 || noise.is_nan() || noise < 1e-4 {
-        return (points, if reach < 2 { 0.0 } else { noise });
+    let span = (period / 8.0) as usize;
+    if span < 2 || noise.is_nan() || noise < 1e-4 {
+        return (points, if span < 2 { 0.0 } else { noise });
     }
     // Savitzky and Golay's weights are a parabola, so three running sums give each smoothed point.
-    let half = reach as f64;
+    let half = span as f64;
     let scale = 3.0 / ((4.0 * half * half - 1.0) * (2.0 * half + 3.0));
     let middle = 3.0 * half * half + 3.0 * half - 1.0;
     let mut smooth = Vec::with_capacity(points.len());
     let mut sums = [Vector::zeros(); 3];
-    for (start, window) in points.windows(2 * reach + 1).enumerate() {
+    for (start, window) in points.windows(2 * span + 1).enumerate() {
         // Starting afresh now and then keeps rounding errors from piling up.
-        sums = if start % reach == 0 {
+        sums = if start % span == 0 {
             let moment = |power| {
                 window.iter().zip(0..).map(|(p, at)| p * (f64::from(at) - half).powi(power)).sum()
             };
             [0, 1, 2].map(moment)
         } else {
-            let (left, entered) = (points[start - 1], window[2 * reach]);
+            let (left, entered) = (points[start - 1], window[2 * span]);
             let [plain, first, second] =
                 [sums[0] - left, sums[1] + left * half, sums[2] - left * half * half];
             [

@@ -1,12 +1,11 @@
-//! The pressure of a full film, from which Gümbel's model keeps the positive part.
+//! The full film of Gümbel's model, by a sine transform along it and Thomas's algorithm around.
 //!
 //! In the section's eigenvectors the rows uncouple exactly. Each mode is then one cyclic
 //! tridiagonal system, and each takes a lane. The ring is opened at the first node: the other
 //! nodes are solved for the source and for a unit pressure there, and its own balance mixes the two.
 
-use super::geometry::Geometry;
 use super::lanes::multiply;
-use super::ring::Ring;
+use super::ring::{Grid, Ring};
 use crate::runtime::simd::*;
 
 /// The unit pressure's influence decays so fast in a short bearing that it would turn subnormal.
@@ -21,18 +20,18 @@ pub struct Gumbel {
 
 impl Gumbel {
     pub fn new(blocks: usize) -> Self {
-        Self { ratios: vec![Block::default(); blocks], influence: vec![Block::default(); blocks] }
+        Self { ratios: vec![Block::ZERO; blocks], influence: vec![Block::ZERO; blocks] }
     }
 
     #[simd]
     pub fn solve<S: Simd, const B: usize>(
         &mut self,
         simd: S,
-        geometry: &Geometry,
+        grid: &Grid,
         ring: &Ring,
         pressure: &mut [Block],
     ) {
-        let Geometry { mesh, section, .. } = geometry;
+        let Grid { mesh, section, .. } = grid;
         let nodes = mesh.angles.len();
         let pressure = &mut pressure.as_chunks_mut::<B>().0[..nodes];
         let ratios = &mut self.ratios.as_chunks_mut::<B>().0[..nodes];
@@ -40,7 +39,7 @@ impl Gumbel {
         let (conductance, source) = (&ring.conductance[..nodes], &ring.source[..nodes]);
         let eigenvalues = &section.eigenvalues[..B];
         let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
-        let around = |node: usize| match mesh.in_groove[node] {
+        let around = |node: usize| match mesh.is_edge(node) {
             true => f64::INFINITY,
             false => conductance[mesh.before(node)] + conductance[node],
         };

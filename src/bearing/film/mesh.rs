@@ -1,74 +1,67 @@
-//! The nodes around the bearing.
+//! The nodes around one land.
 //!
-//! Every groove edge is a node, and the nodes between two edges are evenly spaced. Face `i` lies
-//! halfway from node `i` to the next, and the cell of a node reaches from face to face.
+//! Face `i` lies halfway from node `i` to the next, and the cell of a node reaches from face to
+//! face. A land between grooves is stored as a ring too: its first and last nodes are held at
+//! ambient pressure, so that the face between them plays no part.
 
 use std::f64::consts::TAU;
 
-use crate::bearing::design::Groove;
-use crate::error::{Error, Result};
-
-/// A groove narrower than this is one line of nodes, and a land must be wider.
-const NARROWEST_ARC: f64 = 1e-6;
-
 #[derive(Debug)]
 pub struct Mesh {
-    /// Ascending over one turn. Where there are grooves, the first node is in one.
+    /// Ascending.
     pub angles: Vec<f64>,
     /// From each node to the next.
     pub steps: Vec<f64>,
     /// Of each node's cell.
     pub widths: Vec<f64>,
-    pub in_groove: Vec<bool>,
+    /// The faces that lie on the land: all but the last, unless it is a whole bore.
+    pub faces: usize,
     /// The wave of order one, which also gives the outward direction at each node.
     pub direction: Wave,
 }
 
 /// The cosine and sine of a multiple of the angle: at every node, and then at every face.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Wave {
     pub cos: Vec<f64>,
     pub sin: Vec<f64>,
 }
 
-/// A groove, or the land between two.
-struct Span {
-    arc: f64,
-    cells: usize,
-    is_groove: bool,
-}
-
 impl Mesh {
-    /// Lays out `nodes` among `grooves`, which are in order of angle.
-    pub fn new(nodes: usize, grooves: &[Groove]) -> Result<Self> {
-        let mut spans = spans(grooves)?;
-        let fewest: usize = spans.iter().map(|span| span.cells).sum();
-        if nodes < fewest {
-            let problem = format!("must have at least {fewest} nodes around for these grooves");
-            return Err(Error::invalid("grid", problem));
-        }
-        for _ in fewest..nodes {
-            // The half cell rounds each span's share to the nearest whole number.
-            let need = |span: &Span| span.arc / (span.cells as f64 + 0.5);
-            if let Some(coarsest) = spans.iter_mut().max_by(|a, b| need(a).total_cmp(&need(b))) {
-                coarsest.cells += 1;
-            }
-        }
+    /// A whole bore, without grooves.
+    pub fn closed(nodes: usize) -> Self {
+        Self::new(0.0, vec![TAU / nodes as f64; nodes], nodes)
+    }
 
-        let (mut angles, mut steps, mut in_groove) = (Vec::new(), Vec::new(), Vec::new());
-        let mut start = grooves.first().map_or(0.0, |groove| groove.angle - 0.5 * groove.arc);
-        for span in spans {
-            for cell in 0..span.cells {
-                let step = span.arc / span.cells as f64;
-                angles.push(start + cell as f64 * step);
-                steps.push(step);
-                in_groove.push(span.is_groove || (cell == 0 && !grooves.is_empty()));
-            }
-            start += span.arc;
-        }
+    /// A land from `start`, as stretches of an arc and a number of even cells.
+    pub fn open(start: f64, stretches: &[(f64, usize)]) -> Self {
+        let cells = |&(arc, cells): &(f64, usize)| std::iter::repeat_n(arc / cells as f64, cells);
+        let steps: Vec<f64> = stretches.iter().flat_map(cells).chain([1.0]).collect();
+        let faces = steps.len() - 1;
+        Self::new(start, steps, faces)
+    }
+
+    fn new(start: f64, steps: Vec<f64>, faces: usize) -> Self {
+        let nodes = steps.len();
+        let angles = steps.iter().scan(start, |at, step| Some(std::mem::replace(at, *at + step)));
         let width = |node: usize| 0.5 * (steps[(node + nodes - 1) % nodes] + steps[node]);
-        let widths = (0..nodes).map(width).collect();
-        Ok(Self { direction: Wave::new(&angles, &steps, 1), angles, steps, widths, in_groove })
+        let (angles, widths) = (angles.collect(), (0..nodes).map(width).collect());
+        let mesh = Self { angles, steps, widths, faces, direction: Wave::default() };
+        Self { direction: mesh.wave(1), ..mesh }
+    }
+
+    pub fn wave(&self, order: usize) -> Wave {
+        let beyond = |face| if face < self.faces { 0.5 * self.steps[face] } else { 0.0 };
+        let faces = self.angles.iter().enumerate().map(|(face, angle)| angle + beyond(face));
+        let points = self.angles.iter().copied().chain(faces);
+        let (sin, cos) = points.map(|angle| (order as f64 * angle).sin_cos()).unzip();
+        Wave { cos, sin }
+    }
+
+    /// Whether the node lies on the edge of a groove.
+    #[inline(always)]
+    pub fn is_edge(&self, node: usize) -> bool {
+        self.faces < self.angles.len() && (node == 0 || node == self.faces)
     }
 
     #[inline(always)]
@@ -82,37 +75,20 @@ impl Mesh {
     }
 }
 
-/// The grooves and lands in turn, each with the fewest cells that it can have.
-fn spans(grooves: &[Groove]) -> Result<Vec<Span>> {
-    let land = |arc| Span { arc, cells: 4, is_groove: false };
-    let Some(first) = grooves.first() else { return Ok(vec![land(TAU)]) };
-    let next_turn = Groove { angle: first.angle + TAU, ..*first };
-    let mut spans = Vec::new();
-    for (groove, next) in grooves.iter().zip(grooves[1..].iter().chain([&next_turn])) {
-        let between = next.angle - groove.angle - 0.5 * (groove.arc + next.arc);
-        if between < NARROWEST_ARC {
-            return Err(Error::invalid(
-                "grooves",
-                "must not touch or overlap: are they in radians?",
-            ));
-        }
-        if groove.arc < NARROWEST_ARC {
-            spans.push(land(groove.arc + between));
-        } else {
-            spans.extend([Span { arc: groove.arc, cells: 1, is_groove: true }, land(between)]);
+/// Adds cells to `spans` of a length and a count until there are `total`, by Sainte-Laguë's
+/// method. The error is their number, if there are more already.
+pub fn apportion(total: usize, spans: &mut [(f64, usize)]) -> Result<(), usize> {
+    let fewest = spans.iter().map(|span| span.1).sum();
+    let need = |&(length, cells): &(f64, usize)| length / (cells as f64 + 0.5);
+    for _ in 0..total.checked_sub(fewest).ok_or(fewest)? {
+        if let Some(coarsest) = spans.iter_mut().max_by(|a, b| need(a).total_cmp(&need(b))) {
+            coarsest.1 += 1;
         }
     }
-    Ok(spans)
+    Ok(())
 }
 
 impl Wave {
-    pub fn new(angles: &[f64], steps: &[f64], order: usize) -> Self {
-        let faces = angles.iter().zip(steps).map(|(angle, step)| angle + 0.5 * step);
-        let points = angles.iter().copied().chain(faces);
-        let (sin, cos) = points.map(|angle| (order as f64 * angle).sin_cos()).unzip();
-        Self { cos, sin }
-    }
-
     /// Adds a multiple of the cosine and of the sine to `values`: nodes and faces, or faces only.
     #[inline(always)]
     pub fn add_to(&self, values: &mut [f64], of_cos: f64, of_sin: f64) {

@@ -1,4 +1,4 @@
-//! The Reynolds equation as a balance of flow in each cell.
+//! The Reynolds equation by finite volumes: a balance of flow in each cell.
 //!
 //! With `P[i]` the column of pressures at node `i`, and `D` the [`Section`]'s stencil,
 //!
@@ -7,19 +7,42 @@
 //! ```
 //!
 //! The thickness does not vary along the bearing, so one ring of coefficients serves every row.
-//!
-//! [`Section`]: super::section::Section
 
-use nalgebra::UnitComplex;
-
-use super::geometry::{Geometry, Journal};
+use super::mesh::Mesh;
+use super::section::Section;
 use super::turbulence;
 use crate::runtime::simd::*;
 
+/// What becomes of the film where its pressure would fall below ambient.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cavitation {
+    /// It ruptures, with no pressure gradient at its edge.
+    SwiftStieber,
+    /// It is solved as if full, and negative pressure is then discarded.
+    Gumbel,
+}
+
+/// What does not change on a land as the journal moves.
+#[derive(Debug)]
+pub struct Grid {
+    pub mesh: Mesh,
+    pub section: Section,
+    pub cavitation: Cavitation,
+}
+
+/// The space between a land and the journal, at one instant.
+pub trait Gap {
+    /// Writes `H` at every node and then at every face, and at every face any integral over θ of
+    /// `dH/dθ + 2 dH/dτ`.
+    fn sample(&self, thickness: &mut [f64], drag: &mut [f64]);
+}
+
 pub struct Ring {
-    /// From the mesh's axes to the bearing's.
-    pub turn: UnitComplex<f64>,
-    /// At every node, and then at every face.
+    /// Where the film is as thick as the clearance, and the relative viscosity is one.
+    pub reynolds: f64,
+    /// `1/M`, at every node and then at every face.
+    pub fluidity: Vec<f64>,
+    /// Likewise.
     pub thickness: Vec<f64>,
     /// The flow through each face that motion alone would cause, less a constant.
     pub drag: Vec<f64>,
@@ -30,9 +53,10 @@ pub struct Ring {
 }
 
 impl Ring {
-    pub fn new(nodes: usize) -> Self {
+    pub fn new(nodes: usize, reynolds: f64) -> Self {
         Self {
-            turn: UnitComplex::identity(),
+            reynolds,
+            fluidity: vec![1.0; 2 * nodes],
             thickness: vec![0.0; 2 * nodes],
             drag: vec![0.0; nodes],
             conductance: vec![0.0; nodes],
@@ -42,51 +66,37 @@ impl Ring {
     }
 
     #[simd]
-    pub fn assemble<S: Simd>(
-        &mut self,
-        _: S,
-        geometry: &Geometry,
-        journal: &Journal,
-        reynolds: f64,
-    ) {
-        let mesh = &geometry.mesh;
-        let nodes = mesh.angles.len();
-        self.turn = geometry.turn(journal);
-        geometry.thickness(journal, &self.turn, &mut self.thickness);
-
-        let (at_nodes, at_faces) = self.thickness.split_at(nodes);
-        let per_row = geometry.section.step.powi(-2);
-        for (conductance, (h, step)) in
-            self.conductance.iter_mut().zip(at_faces.iter().zip(&mesh.steps))
-        {
-            *conductance = h * h * h / step;
+    pub fn assemble<S: Simd>(&mut self, _: S, grid: &Grid, gap: &impl Gap) {
+        let (mesh, nodes) = (&grid.mesh, grid.mesh.angles.len());
+        gap.sample(&mut self.thickness, &mut self.drag);
+        let (at_nodes, at_faces) = (&self.thickness[..nodes], &self.thickness[nodes..][..nodes]);
+        let (of_nodes, of_faces) = (&self.fluidity[..nodes], &self.fluidity[nodes..][..nodes]);
+        let (conductance, leakage) = (&mut self.conductance[..nodes], &mut self.leakage[..nodes]);
+        let (steps, widths) = (&mesh.steps[..nodes], &mesh.widths[..nodes]);
+        let per_row = grid.section.step.powi(-2);
+        for node in 0..nodes {
+            conductance[node] = at_faces[node].powi(3) * of_faces[node] / steps[node];
+            leakage[node] = at_nodes[node].powi(3) * widths[node] * per_row * of_nodes[node];
         }
-        for (leakage, (h, width)) in self.leakage.iter_mut().zip(at_nodes.iter().zip(&mesh.widths))
-        {
-            *leakage = h * h * h * width * per_row;
-        }
-        if 3.0 * reynolds > turbulence::ONSET {
+        if 3.0 * self.reynolds > turbulence::ONSET {
             for node in 0..nodes {
-                self.conductance[node] /= turbulence::around(reynolds * at_faces[node]);
-                self.leakage[node] /= turbulence::along(reynolds * at_nodes[node]);
+                let reynolds = self.reynolds;
+                conductance[node] /=
+                    turbulence::factors(reynolds * at_faces[node] * of_faces[node]).around;
+                leakage[node] /=
+                    turbulence::factors(reynolds * at_nodes[node] * of_nodes[node]).along;
             }
         }
 
-        // The integral of dH/dθ + 2 dH/dτ. Spinning reverses the sign of the journal's lobes.
-        let position = self.turn.inverse() * journal.position;
-        let velocity = self.turn.inverse() * journal.velocity;
-        self.drag.fill(0.0);
-        let (of_cos, of_sin) = (2.0 * velocity.y - position.x, -2.0 * velocity.x - position.y);
-        mesh.direction.add_to(&mut self.drag, of_cos, of_sin);
-        for harmonic in &geometry.lobes {
-            let (of_cos, of_sin) = harmonic.radius(&self.turn, journal.angle);
-            harmonic.wave.add_to(&mut self.drag, of_cos, of_sin);
+        let source = &mut self.source;
+        source[0] = self.drag[nodes - 1] - self.drag[0];
+        for (source, drag) in source[1..].iter_mut().zip(self.drag.windows(2)) {
+            *source = drag[0] - drag[1];
         }
-        self.source[0] = self.drag[nodes - 1] - self.drag[0];
-        for (source, (inflow, outflow)) in
-            self.source[1..].iter_mut().zip(self.drag.iter().zip(&self.drag[1..]))
-        {
-            *source = inflow - outflow;
+        // The edges' sources enter no balance, but tell their neighbours the source's slope.
+        if mesh.is_edge(0) {
+            source[0] = 2.0 * source[1] - source[2];
+            source[nodes - 1] = 2.0 * source[nodes - 2] - source[nodes - 3];
         }
     }
 

@@ -8,7 +8,7 @@ use std::f64::consts::PI;
 use super::lanes::{blocks_for, column_of, matrix_of};
 use crate::runtime::simd::Block;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Section {
     pub rows: usize,
     /// Per column.

@@ -1,4 +1,4 @@
-//! The pressure of a film that ruptures: Swift and Stieber's conditions.
+//! The pressure of a film that ruptures: Swift and Stieber's complementarity problem.
 //!
 //! Write the ring's equations as `A P = b`, and call `λ = A P - b` a cell's deficit of oil. The
 //! conditions are `P ≥ 0`, `λ ≥ 0` and `P λ = 0`. Taken node by node they move the film's edge in
@@ -18,16 +18,17 @@
 //! over the wet columns. No cyclic system arises: the pressure of an endless full film, raised to
 //! touch zero, bounds `P` from above, so the column where it touches is always dry.
 
-use super::geometry::Geometry;
 use super::lanes::{invert, multiply, row_numbers};
-use super::ring::Ring;
+use super::ring::{Grid, Ring};
 use crate::error::Result;
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
+use crate::solve::Termination;
 
 /// A deficit that keeps a cell dry.
 const BOTTOMLESS: f64 = 1e100;
 /// After this many iterations the edge moves by the plain rule only, which is sure to converge.
+/// The number was set by hand.
 const HASTY_ITERATIONS: usize = 6;
 
 pub struct SwiftStieber {
@@ -51,7 +52,7 @@ pub struct SwiftStieber {
 
 impl SwiftStieber {
     pub fn new(nodes: usize, blocks: usize) -> Self {
-        let field = vec![Block::default(); nodes * blocks];
+        let field = vec![Block::ZERO; nodes * blocks];
         Self {
             wetness: field.clone(),
             proposal: field.clone(),
@@ -70,35 +71,35 @@ impl SwiftStieber {
     pub fn solve<S: Simd, const B: usize>(
         &mut self,
         simd: S,
-        geometry: &Geometry,
+        grid: &Grid,
         ring: &Ring,
         tolerance: f64,
         pressure: &mut [Block],
-    ) -> Result<()> {
+    ) -> Result<Termination> {
         let pressure = pressure.as_chunks_mut::<B>().0;
         self.is_cut_forced = false;
         self.measure_spread(simd, &ring.source);
         if !std::mem::replace(&mut self.is_warm, true) {
-            self.measure_deficit(simd, geometry, ring, pressure);
-            self.propose(simd, geometry, ring, pressure);
+            self.measure_deficit(simd, grid, ring, pressure);
+            self.propose(simd, grid, ring, pressure);
         }
         // The plain rule moves the edge by at least a cell each time.
         for iteration in 0..pressure.len() + B * LANES {
             checkpoint()?;
             std::mem::swap(&mut self.wetness, &mut self.proposal);
             self.open_ring::<S, B>(simd, ring);
-            self.eliminate(simd, geometry, ring, pressure);
-            self.measure_deficit(simd, geometry, ring, pressure);
-            let residual = self.propose(simd, geometry, ring, pressure);
+            self.eliminate(simd, grid, ring, pressure);
+            self.measure_deficit(simd, grid, ring, pressure);
+            let residual = self.propose(simd, grid, ring, pressure);
             if residual <= tolerance {
-                break;
+                return Ok(Termination::Converged);
             }
             if residual > 1.0 && iteration < HASTY_ITERATIONS {
                 self.spill::<S, B>(simd);
-                self.propose(simd, geometry, ring, pressure);
+                self.propose(simd, grid, ring, pressure);
             }
         }
-        Ok(())
+        Ok(Termination::Limit)
     }
 
     /// Solves for a ring very near the last one, with the same wetness.
@@ -106,12 +107,12 @@ impl SwiftStieber {
     pub fn solve_nearby<S: Simd, const B: usize>(
         &mut self,
         simd: S,
-        geometry: &Geometry,
+        grid: &Grid,
         ring: &Ring,
         pressure: &mut [Block],
     ) {
         self.measure_spread(simd, &ring.source);
-        self.eliminate(simd, geometry, ring, pressure.as_chunks_mut::<B>().0);
+        self.eliminate(simd, grid, ring, pressure.as_chunks_mut::<B>().0);
     }
 
     /// Moves the cut on to a dry node.
@@ -125,7 +126,7 @@ impl SwiftStieber {
             }
         }
         (self.cut, self.is_cut_forced) = (ring.lowest_node(), true);
-        wetness[self.cut] = [Block::default(); B];
+        wetness[self.cut] = [Block::ZERO; B];
     }
 
     /// A long film ends where its outflow is used up, so `w` is what one cell takes. A short one
@@ -148,11 +149,11 @@ impl SwiftStieber {
     fn eliminate<S: Simd, const B: usize>(
         &mut self,
         simd: S,
-        geometry: &Geometry,
+        grid: &Grid,
         ring: &Ring,
         pressure: &mut [[Block; B]],
     ) {
-        let Geometry { mesh, section, .. } = geometry;
+        let Grid { mesh, section, .. } = grid;
         let (rows, stencil) = (section.rows, section.stencil.as_chunks::<B>().0);
         let wetness = self.wetness.as_chunks::<B>().0;
         let zero = f64x8::splat(simd, 0.0);
@@ -164,21 +165,20 @@ impl SwiftStieber {
             }
         }
         let needed = (self.wet_nodes.len() + 1) * rows * B;
-        self.inverses.resize(needed.max(self.inverses.len()), Block::default());
+        self.inverses.resize(needed.max(self.inverses.len()), Block::ZERO);
         let inverses = self.inverses.as_chunks_mut::<B>().0;
-        pressure.fill([Block::default(); B]);
+        pressure.fill([Block::ZERO; B]);
 
         for (slot, &node) in self.wet_nodes.iter().enumerate() {
             let before = mesh.before(node);
             let is_linked = slot > 0 && self.wet_nodes[slot - 1] == before;
             let link = if is_linked { ring.conductance[before] } else { 0.0 };
             let around = ring.conductance[before] + ring.conductance[node];
-            let (mut diagonal, mut supply) = ([zero; B], [Block::default(); B]);
+            let (mut diagonal, mut supply) = ([zero; B], [Block::ZERO; B]);
             for block in 0..B {
                 let wet = wetness[node][block].load(simd);
                 let dry = -wet + 1.0;
-                diagonal[block] =
-                    scale(simd, geometry, ring, node, block).mul_add(dry / wet, around);
+                diagonal[block] = scale(simd, grid, ring, node, block).mul_add(dry / wet, around);
                 let source = dry.mul_add(0.5 * self.spread[node], ring.source[node]);
                 supply[block].store(pressure[before][block].load(simd).mul_add(link, source));
             }
@@ -211,16 +211,16 @@ impl SwiftStieber {
     fn measure_deficit<S: Simd, const B: usize>(
         &mut self,
         simd: S,
-        geometry: &Geometry,
+        grid: &Grid,
         ring: &Ring,
         pressure: &[[Block; B]],
     ) {
-        let Geometry { mesh, section, .. } = geometry;
+        let Grid { mesh, section, .. } = grid;
         let deficit = self.deficit.as_chunks_mut::<B>().0;
         let bottomless = f64x8::splat(simd, BOTTOMLESS);
         for (node, deficit) in deficit.iter_mut().enumerate() {
             let (before, after) = (mesh.before(node), mesh.after(node));
-            let is_held = mesh.in_groove[node] || (self.is_cut_forced && node == self.cut);
+            let is_held = mesh.is_edge(node) || (self.is_cut_forced && node == self.cut);
             let open_rows = if is_held { 0 } else { section.rows };
             for block in 0..B {
                 let own = pressure[node][block].load(simd);
@@ -243,7 +243,7 @@ impl SwiftStieber {
     fn propose<S: Simd, const B: usize>(
         &mut self,
         simd: S,
-        geometry: &Geometry,
+        grid: &Grid,
         ring: &Ring,
         pressure: &[[Block; B]],
     ) -> f64 {
@@ -254,8 +254,7 @@ impl SwiftStieber {
             let per_spread = 1.0 / (spread + 1.0 / BOTTOMLESS);
             let per_flow = 1.0 / (spread.max(ring.source[node]) + 1.0 / BOTTOMLESS);
             for block in 0..B {
-                let held =
-                    pressure[node][block].load(simd) * scale(simd, geometry, ring, node, block);
+                let held = pressure[node][block].load(simd) * scale(simd, grid, ring, node, block);
                 let deficit = deficit[node][block].load(simd);
                 let wet = (held - deficit).mul_add(per_spread, 0.5).max(0.0).min(1.0);
                 let dry = -wet + 1.0;
@@ -301,13 +300,7 @@ fn is_wet<S: Simd>(simd: S, column: &[Block]) -> bool {
 
 /// `s`: the flow around and along the bearing that a unit pressure at the film's edge drives.
 #[inline(always)]
-fn scale<S: Simd>(
-    simd: S,
-    geometry: &Geometry,
-    ring: &Ring,
-    node: usize,
-    block: usize,
-) -> f64x8<S> {
-    let around = 0.5 * (ring.conductance[geometry.mesh.before(node)] + ring.conductance[node]);
-    geometry.section.stiffness[block].load(simd).mul_add(ring.leakage[node], around)
+fn scale<S: Simd>(simd: S, grid: &Grid, ring: &Ring, node: usize, block: usize) -> f64x8<S> {
+    let around = 0.5 * (ring.conductance[grid.mesh.before(node)] + ring.conductance[node]);
+    grid.section.stiffness[block].load(simd).mul_add(ring.leakage[node], around)
 }

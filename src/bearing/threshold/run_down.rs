@@ -3,11 +3,12 @@
 //! A large whirl can outlast the threshold on the way down. It is started on purpose, carried to
 //! ever lower speeds, and the speed at which it is lost is then bisected.
 
-use super::course::Course;
-use crate::bearing::motion::{FATE_TOLERANCE, Fate, Run, State, state_of};
-use crate::bearing::rotor::Rotor;
-use crate::bearing::{Progress, Vector};
+use super::run_up::RunUp;
+use crate::bearing::film::Vector;
+use crate::bearing::motion::{Outcome, Run, state_of};
+use crate::bearing::rotor::{Progress, Rotor};
 use crate::error::{Error, Result};
+use crate::solve::ode::State;
 
 /// The first fall in speed, and the width of the last bracket, as shares of the threshold.
 const FIRST_STEP: f64 = 0.04;
@@ -20,13 +21,13 @@ impl Rotor {
         if threshold.is_infinite() {
             return Ok(threshold);
         }
-        let mut course = Course::run_up(self);
-        let radius = 0.9 * (1.0 - self.bearing.geometry.form_error());
+        let mut run_up = RunUp::new(self);
+        let radius = 0.9 * (1.0 - self.bearing.bore.form_error());
         let mut whirl = state_of(-Vector::y() * radius, Vector::x() * 0.5 * radius);
         let mut persists = |share: f64| {
-            let survivor = survivor(&mut course, share * threshold, whirl)?;
-            whirl = survivor.unwrap_or(whirl);
-            progress().map(|()| survivor.is_some())
+            let survivor = survivor(&mut run_up, share * threshold, whirl.clone())?;
+            progress()?;
+            Ok::<_, Error>(survivor.map(|state| whirl = state).is_some())
         };
 
         let mut high = 1.0 - RESOLUTION;
@@ -45,14 +46,14 @@ impl Rotor {
     }
 }
 
-/// The state that `whirl` reaches at this speed, unless it dies.
-fn survivor(course: &mut Course, speed: f64, whirl: State) -> Result<Option<State>> {
-    let Some(running) = course.at(speed)? else { return Ok(None) };
-    let mut run = Run::new(running.duty, running.equilibrium.position, whirl, FATE_TOLERANCE);
-    match run.fate()? {
-        Fate::Dies => Ok(None),
-        Fate::Persists => Ok(Some(run.states())),
-        Fate::Touches => Err(Error::undetermined(format!(
+/// The state that `whirl` reaches at this speed, unless it dies within the limit of revolutions.
+fn survivor(run_up: &mut RunUp, speed: f64, whirl: State) -> Result<Option<State>> {
+    let Some(running) = run_up.at(speed)? else { return Ok(None) };
+    let mut run = Run::new(running.condition, running.equilibrium.position, whirl, 1e-4);
+    match run.settle(&running.equilibrium)?.0 {
+        Outcome::Decays => Ok(None),
+        Outcome::Whirls => Ok(Some(run.integrator.state)),
+        Outcome::Contact => Err(Error::undetermined(format!(
             "an established whirl drives the journal into the bore at {speed:.4e} rad/s"
         ))),
     }

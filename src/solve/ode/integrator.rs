@@ -1,80 +1,75 @@
-//! Error control, and the choice between the explicit and the implicit formula.
+//! Step-size control, and automatic switching between the explicit and the implicit formula.
 //!
-//! Near the threshold a rotor is a mild oscillator. At low speed or on a thin film, the squeeze of
-//! the oil damps it thousands of times faster than it turns, and only implicit steps stay long.
+//! The controller's factors are the textbook's; the limits that switch were set by hand.
 
-use super::Bundle;
-use super::formulas::{Refusal, Step, System, explicit, implicit};
+use super::formulas::{Step, explicit, implicit};
+use super::system::{Refusal, State, System};
 use crate::error::{Error, Result};
 use crate::runtime::checkpoint;
 
-/// No step passes over much of a revolution unseen.
+/// Time is scaled so that no step this long passes over a feature unseen.
 const LONGEST_STEP: f64 = 1.0;
-/// An explicit step this stiff is limited by stability, not by accuracy.
+/// An explicit step this stiff is near its limit of stability, 3.3.
 const EXPLICIT_LIMIT: f64 = 2.5;
-/// An implicit step costs two explicit ones, so it must be this stiff to pay.
+/// An implicit step costs about two explicit ones, so it must be this stiff to pay.
 const IMPLICIT_LIMIT: f64 = 6.0;
-/// Steps that must speak for the other formula before it takes over.
+/// Steps that must suit the other formula before it takes over.
 const PATIENCE: u32 = 8;
 /// Attempts in one unit of time that show the motion to be beyond resolving.
 const MAX_ATTEMPTS: u32 = 100_000;
 
-pub struct Integrator<const N: usize> {
+pub struct Integrator {
     pub time: f64,
-    pub states: Bundle<N>,
+    pub state: State,
     /// The error allowed in a step, as a share of the motion's size.
     pub tolerance: f64,
-    slope: Option<Bundle<N>>,
+    slope: Option<State>,
     length: f64,
     is_stiff: bool,
-    votes: u32,
+    /// Twice the steps that suited the other formula, less those that did not.
+    misfit: u32,
     /// Grows each time that implicit steps fail to pay.
     patience: u32,
     attempts: u32,
 }
 
-impl<const N: usize> Integrator<N> {
+impl Integrator {
     /// Starts at time zero.
-    pub fn new(states: Bundle<N>, tolerance: f64) -> Self {
+    pub fn new(state: State, tolerance: f64) -> Self {
         Self {
             time: 0.0,
-            states,
+            state,
             tolerance,
             slope: None,
             length: 0.1,
             is_stiff: false,
-            votes: 0,
+            misfit: 0,
             patience: PATIENCE,
             attempts: 0,
         }
     }
 
     /// Takes one accepted step, which ends no later than `end`.
-    pub fn step(&mut self, system: &mut impl System, end: f64) -> Result<Step<N>> {
-        let mut allowed = [0.0; N];
-        for (allowed, state) in allowed.iter_mut().zip(self.states.column_iter()) {
-            *allowed = self.tolerance * system.size(self.time, &state.into());
-        }
+    pub fn step(&mut self, system: &mut impl System, end: f64) -> Result<Step> {
+        let allowed = self.tolerance * system.size(self.time, &self.state);
         let mut most_growth = 5.0;
         loop {
             checkpoint()?;
             self.attempts += 1;
             if self.attempts > MAX_ATTEMPTS {
-                return Err(Error::undetermined("the rotor moves too abruptly to be followed"));
+                return Err(Error::undetermined("the motion is too abrupt to be followed"));
             }
             let length = self.length.min(end - self.time);
             match self.attempt(system, length) {
-                Ok(step) => {
-                    let errors = step.error.column_iter().zip(allowed);
-                    let error: f64 = errors.map(|(error, allowed)| error.norm() / allowed).sum();
-                    let error = if error.is_nan() { f64::INFINITY } else { error / N as f64 };
+                Ok(mut step) => {
+                    let error = (step.error / allowed).min(f64::INFINITY); // Never NaN.
                     let order = if self.is_stiff { 4.0 } else { 5.0 };
                     let growth = (0.9 * error.powf(-1.0 / order)).clamp(0.2, most_growth);
                     if error > 1.0 || length == self.length {
                         self.length = (length * growth).min(LONGEST_STEP);
                     }
                     if error <= 1.0 {
-                        self.accept(&step, end);
+                        self.accept(&mut step, end);
                         return Ok(step);
                     }
                 }
@@ -85,20 +80,21 @@ impl<const N: usize> Integrator<N> {
         }
     }
 
-    fn attempt(&mut self, system: &mut impl System, length: f64) -> Result<Step<N>, Refusal> {
+    fn attempt(&mut self, system: &mut impl System, length: f64) -> Result<Step, Refusal> {
         if self.is_stiff {
-            return implicit(system, self.time, self.states, length);
+            return implicit(system, self.time, &self.state, length);
         }
-        let slope = match self.slope {
+        let slope = match &self.slope {
             Some(slope) => slope,
-            None => *self.slope.insert(system.slopes(self.time, &self.states)?),
+            None => self.slope.insert(system.slope(self.time, &self.state)?),
         };
-        explicit(system, self.time, self.states, slope, length)
+        explicit(system, self.time, &self.state, slope.clone(), length)
     }
 
-    fn accept(&mut self, step: &Step<N>, end: f64) {
+    fn accept(&mut self, step: &mut Step, end: f64) {
         self.time = if step.length < end - step.time { step.time + step.length } else { end };
-        (self.states, self.slope) = (step.end(), step.end_slope);
+        step.interpolate(self.time, &mut self.state);
+        self.slope = step.end_slope.take();
         if self.time.floor() > step.time.floor() {
             self.attempts = 0;
         }
@@ -106,12 +102,12 @@ impl<const N: usize> Integrator<N> {
             true => (step.stiffness < IMPLICIT_LIMIT, PATIENCE),
             false => (step.stiffness > EXPLICIT_LIMIT, self.patience),
         };
-        self.votes = if is_ill_suited { self.votes + 2 } else { self.votes.saturating_sub(1) };
-        if self.votes >= 2 * patience {
+        self.misfit = if is_ill_suited { self.misfit + 2 } else { self.misfit.saturating_sub(1) };
+        if self.misfit >= 2 * patience {
             if self.is_stiff {
                 self.patience = (2 * self.patience).min(64 * PATIENCE);
             }
-            (self.is_stiff, self.votes) = (!self.is_stiff, 0);
+            (self.is_stiff, self.misfit) = (!self.is_stiff, 0);
         }
     }
 }
@@ -129,7 +125,7 @@ mod tests {
                 integrator.step(&mut Attracted(rate), 20.0).unwrap();
                 steps += 1;
             }
-            let error = (integrator.states - solution(20.0)).norm();
+            let error = (integrator.state - solution(20.0)).norm();
             assert!(error < 2e-5 && steps < 1000, "{rate}: {error} in {steps} steps");
         }
     }

@@ -1,8 +1,8 @@
 //! The operating points that a search for the threshold passes through as the speed rises.
 
 use crate::bearing::equilibrium::{Balance, Equilibrium};
-use crate::bearing::performance::overload;
-use crate::bearing::rotor::{Duty, Rotor};
+use crate::bearing::limits::overload;
+use crate::bearing::rotor::{Condition, Rotor};
 use crate::error::{Error, Result};
 use crate::solve::roots::{Rise, Scan};
 
@@ -12,11 +12,11 @@ const MAX_REYNOLDS: f64 = 1e6;
 /// A rotor at one speed, with its equilibrium.
 #[derive(Clone, Copy)]
 pub struct Running<'a> {
-    pub duty: Duty<'a>,
+    pub condition: Condition<'a>,
     pub equilibrium: Equilibrium,
 }
 
-pub struct Course<'a> {
+pub struct RunUp<'a> {
     pub rotor: &'a Rotor,
     balance: Balance<'a>,
     /// The eccentricity ratio to hold by the choice of oil.
@@ -26,15 +26,16 @@ pub struct Course<'a> {
     has_lifted: bool,
 }
 
-impl<'a> Course<'a> {
+impl<'a> RunUp<'a> {
     /// With the bearing's own oil.
-    pub fn run_up(rotor: &'a Rotor) -> Self {
+    pub fn new(rotor: &'a Rotor) -> Self {
         // A start for the first search: the product that makes the scaled load about one.
-        let unit = rotor.duty_with(1.0, 1.0);
+        let unit = rotor.condition_with(1.0, 1.0);
         let product = unit.load
-            * (1.0 + rotor.bearing.design.diameter / rotor.bearing.design.length).powi(2)
+            * (1.0 + rotor.bearing.specification.diameter / rotor.bearing.specification.length)
+                .powi(2)
             / 4.0;
-        Self { rotor, balance: Balance::new(unit.geometry), held: None, product, has_lifted: false }
+        Self { rotor, balance: Balance::new(unit.bore), held: None, product, has_lifted: false }
     }
 
     /// With whatever oil puts the journal at this eccentricity ratio.
@@ -43,19 +44,19 @@ impl<'a> Course<'a> {
             let problem = format!("must lie from 0.001 to 0.99, but one is {eccentricity_ratio}");
             return Err(Error::invalid("eccentricity_ratios", problem));
         }
-        Ok(Self { held: Some(eccentricity_ratio), ..Self::run_up(rotor) })
+        Ok(Self { held: Some(eccentricity_ratio), ..Self::new(rotor) })
     }
 
-    /// The rotor at this speed; `None` if it has no equilibrium on this course.
+    /// The rotor at this speed; `None` if it has no equilibrium there.
     pub fn at(&mut self, speed: f64) -> Result<Option<Running<'a>>> {
-        let duty = match self.held {
-            None => Some(self.rotor.duty(speed)),
+        let condition = match self.held {
+            None => Some(self.rotor.condition(speed)),
             Some(eccentricity_ratio) => self.holding(eccentricity_ratio, speed)?,
         };
-        let Some(duty) = duty else { return Ok(None) };
-        let equilibrium = duty.equilibrium(&mut self.balance)?;
+        let Some(condition) = condition else { return Ok(None) };
+        let equilibrium = condition.equilibrium(&mut self.balance)?;
         self.has_lifted |= equilibrium.is_some();
-        Ok(equilibrium.map(|equilibrium| Running { duty, equilibrium }))
+        Ok(equilibrium.map(|equilibrium| Running { condition, equilibrium }))
     }
 
     /// Refuses a rotor that has rested on its bearing at every speed up to `highest`.
@@ -67,17 +68,17 @@ impl<'a> Course<'a> {
         }
     }
 
-    fn holding(&mut self, eccentricity_ratio: f64, speed: f64) -> Result<Option<Duty<'a>>> {
+    fn holding(&mut self, eccentricity_ratio: f64, speed: f64) -> Result<Option<Condition<'a>>> {
         const TOLERANCE: f64 = 1e-8;
         let rotor = self.rotor;
         let mut lift = |log_viscosity: f64| {
-            let duty = rotor.duty_with(speed, log_viscosity.exp());
-            let position = self.balance.position(duty.load, duty.reynolds)?;
+            let condition = rotor.condition_with(speed, log_viscosity.exp());
+            let position = self.balance.position(condition.load, condition.reynolds)?;
             let lift =
                 position.map_or(-1.0, |position| (eccentricity_ratio / position.norm()).ln());
             Ok(if lift.abs() < TOLERANCE { 0.0 } else { lift })
         };
-        let thinnest = (rotor.duty_with(speed, 1.0).reynolds / MAX_REYNOLDS).ln();
+        let thinnest = (rotor.condition_with(speed, 1.0).reynolds / MAX_REYNOLDS).ln();
         let start = (self.product / speed).ln().max(thinnest);
         let lowest = thinnest.max(start - 30.0);
         let scan = Scan {
@@ -92,7 +93,7 @@ impl<'a> Course<'a> {
         match rise {
             Rise::At(root) if lift(root)?.abs() < 1e-4 => {
                 self.product = root.exp() * speed;
-                Ok(Some(rotor.duty_with(speed, root.exp())))
+                Ok(Some(rotor.condition_with(speed, root.exp())))
             }
             // Turbulence alone lifts the journal higher.
             Rise::Always if lowest == thinnest => Ok(None),

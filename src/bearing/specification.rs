@@ -1,24 +1,14 @@
 //! What a bearing is: its dimensions and oil, the checks on them, and the scales that they set.
 
-use std::f64::consts::TAU;
-use std::ops::RangeInclusive;
-
-use super::film::{Geometry, Harmonic, Mesh, Section};
+use super::bore::{Bore, Land, Lobes};
+use super::film::{Cavitation, Grid, Section};
+use super::layout::{Groove, MAX_GROOVES, lay_out};
+use super::limits::{require_number, require_within};
 use crate::error::{Error, Result, require_at_most, require_non_negative, require_positive};
 
 const MIN_GRID: (usize, usize) = (24, 5);
 const MAX_GRID: (usize, usize) = (4096, 129);
 const MAX_LOBE_ORDER: usize = 64;
-const MAX_GROOVES: usize = 64;
-
-/// What becomes of the film where its pressure would fall below ambient.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cavitation {
-    /// It ruptures, with no pressure gradient at its edge.
-    SwiftStieber,
-    /// It is solved as if full, and negative pressure is then discarded.
-    Gumbel,
-}
 
 /// Whether the film may be turbulent.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,13 +16,6 @@ pub enum Regime {
     /// Wherever its own Reynolds number says so.
     Auto,
     Laminar,
-}
-
-/// An axial groove at ambient pressure, `arc` wide and centred on `angle`.
-#[derive(Clone, Copy, Debug)]
-pub struct Groove {
-    pub angle: f64,
-    pub arc: f64,
 }
 
 /// Where oil enters.
@@ -43,17 +26,9 @@ pub enum Grooves {
     WidestGap,
 }
 
-/// A form error that adds `amplitude * cos(order * angle + phase)` to a radius.
-#[derive(Clone, Copy, Debug)]
-pub struct Lobes {
-    pub order: usize,
-    pub amplitude: f64,
-    pub phase: f64,
-}
-
 /// A bearing as its user describes it.
 #[derive(Clone, Debug)]
-pub struct Design {
+pub struct Specification {
     pub length: f64,
     pub diameter: f64,
     pub radial_clearance: f64,
@@ -68,11 +43,13 @@ pub struct Design {
     pub grid: Option<(usize, usize)>,
 }
 
-/// A checked design, with its grid laid out.
+/// A checked specification, with its grid laid out.
 #[derive(Debug)]
 pub struct Bearing {
-    pub(super) design: Design,
-    pub(super) geometry: Geometry,
+    pub(super) specification: Specification,
+    pub(super) bore: Bore,
+    /// The nodes around and along the bearing.
+    pub grid: (usize, usize),
 }
 
 /// The units of the scaled equations at one speed and viscosity.
@@ -85,33 +62,27 @@ pub(super) struct Scales {
 }
 
 impl Bearing {
-    pub fn new(design: Design) -> Result<Self> {
-        design.check_dimensions()?;
-        let lobes = design.checked_lobes()?;
+    pub fn new(specification: Specification) -> Result<Self> {
+        specification.check_dimensions()?;
+        let lobes = specification.checked_lobes()?;
         let highest_order = lobes.iter().map(|(lobes, _)| lobes.order).max().unwrap_or(0);
-        let (around, along) = design.checked_grid(highest_order)?;
-        let mesh = match &design.grooves {
-            Grooves::Fixed(grooves) => Mesh::new(around, &checked_grooves(grooves)?)?,
-            Grooves::WidestGap => Mesh::new(around, &[Groove { angle: 0.0, arc: 0.0 }])?,
+        let (around, along) = specification.checked_grid(highest_order)?;
+        let (grooves, follows_journal) = match &specification.grooves {
+            Grooves::Fixed(grooves) => (grooves.as_slice(), false),
+            Grooves::WidestGap => (&[Groove { angle: 0.0, arc: 0.0 }][..], true),
         };
-        let harmonic = |&(lobes, spins): &(Lobes, bool)| Harmonic::new(&mesh, lobes, spins);
-        let geometry = Geometry {
-            lobes: lobes.iter().map(harmonic).collect(),
-            section: Section::new(along, design.length / design.diameter),
-            mesh,
-            follows_journal: matches!(design.grooves, Grooves::WidestGap),
-            cavitation: design.cavitation,
-        };
-        Ok(Self { design, geometry })
-    }
-
-    /// The nodes around and along the bearing.
-    pub fn grid(&self) -> (usize, usize) {
-        (self.geometry.mesh.angles.len(), 2 * self.geometry.section.rows + 1)
+        let section = Section::new(along, specification.length / specification.diameter);
+        let lands = lay_out(around, grooves)?.into_iter().map(|(mesh, groove)| Land {
+            waves: lobes.iter().map(|(lobes, _)| mesh.wave(lobes.order)).collect(),
+            grid: Grid { mesh, section: section.clone(), cavitation: specification.cavitation },
+            groove,
+        });
+        let bore = Bore { lands: lands.collect(), lobes, follows_journal };
+        Ok(Self { specification, bore, grid: (around, along) })
     }
 
     pub(super) fn scales(&self, speed: f64, viscosity: f64) -> Scales {
-        let Design { diameter, radial_clearance, density, regime, .. } = self.design;
+        let Specification { diameter, radial_clearance, density, regime, .. } = self.specification;
         let radius = 0.5 * diameter;
         let pressure = 6.0 * viscosity * speed * (radius / radial_clearance).powi(2);
         let reynolds = match regime {
@@ -122,8 +93,8 @@ impl Bearing {
     }
 }
 
-impl Design {
-    /// The ranges are wide enough for any real bearing, and catch millimetres given as metres.
+impl Specification {
+    /// The ranges catch millimetres given as metres.
     fn check_dimensions(&self) -> Result<()> {
         require_within("diameter", self.diameter, 1e-5..=5.0, "m")?;
         require_within("viscosity", self.viscosity, 1e-7..=1e4, "Pa s")?;
@@ -203,53 +174,4 @@ impl Design {
         }
         Ok((around, along))
     }
-}
-
-/// The grooves in order of angle, within one turn.
-fn checked_grooves(grooves: &[Groove]) -> Result<Vec<Groove>> {
-    require_at_most("the number of grooves", grooves.len(), MAX_GROOVES)?;
-    let mut sorted = Vec::new();
-    for groove in grooves {
-        let angle = require_number("a groove's angle", groove.angle)?.rem_euclid(TAU);
-        if require_non_negative("a groove's arc", groove.arc)? >= TAU {
-            let problem =
-                format!("must be less than a turn, not {}: is it in radians?", groove.arc);
-            return Err(Error::invalid("a groove's arc", problem));
-        }
-        sorted.push(Groove { angle, ..*groove });
-    }
-    sorted.sort_by(|first, second| first.angle.total_cmp(&second.angle));
-    Ok(sorted)
-}
-
-/// Passes a finite number through.
-pub(super) fn require_number(argument: &'static str, value: f64) -> Result<f64> {
-    if value.is_finite() {
-        return Ok(value);
-    }
-    Err(Error::invalid(argument, format!("must be finite, not {value}")))
-}
-
-/// Passes a positive quantity through if it is within its stated range.
-pub(super) fn require_within(
-    argument: &'static str,
-    value: f64,
-    range: RangeInclusive<f64>,
-    unit: &str,
-) -> Result<f64> {
-    if range.contains(&require_positive(argument, value)?) {
-        return Ok(value);
-    }
-    let (low, high) = range.into_inner();
-    let problem =
-        format!("must be from {low:?} to {high:?} {unit}, not {value:?}: is it in {unit}?");
-    Err(Error::invalid(argument, problem))
-}
-
-pub(super) fn require_speed(speed: f64) -> Result<f64> {
-    require_within("speed", speed, 1e-6..=1e7, "rad/s")
-}
-
-pub(super) fn require_load(load: f64) -> Result<f64> {
-    require_within("load", load, 1e-9..=1e15, "N")
 }

@@ -1,0 +1,168 @@
+//! The film on one land, with the scratch that solving it again needs.
+
+use super::gumbel::Gumbel;
+use super::lanes::{entry, on_columns};
+use super::ring::{Cavitation, Gap, Grid, Ring};
+use super::swift_stieber::SwiftStieber;
+use super::turbulence;
+use crate::error::{Error, Result};
+use crate::runtime::simd::*;
+use crate::solve::Termination;
+use crate::solve::roots::vertex;
+
+/// A position, velocity or force in the plane of the bearing.
+pub type Vector = nalgebra::Vector2<f64>;
+
+/// How closely the edge of a ruptured film is located.
+#[derive(Clone, Copy)]
+pub enum Edge {
+    /// To rounding error.
+    Exact,
+    /// To a tenth of a cell, whose effect on the force is of the second order.
+    Close,
+    /// Not again: the gap is very near the one last solved for. The two forces then differ
+    /// smoothly, as finite differences need.
+    Kept,
+}
+
+enum Solver {
+    Gumbel(Gumbel),
+    SwiftStieber(SwiftStieber),
+}
+
+pub struct Film<'a> {
+    grid: &'a Grid,
+    pub ring: Ring,
+    solver: Solver,
+    /// Column by column, with the negative part still in it.
+    pressure: Vec<Block>,
+}
+
+impl<'a> Film<'a> {
+    pub fn new(grid: &'a Grid, reynolds: f64) -> Self {
+        let (nodes, blocks) = (grid.mesh.angles.len(), grid.section.blocks);
+        let solver = match grid.cavitation {
+            Cavitation::Gumbel => Solver::Gumbel(Gumbel::new(nodes * blocks)),
+            Cavitation::SwiftStieber => Solver::SwiftStieber(SwiftStieber::new(nodes, blocks)),
+        };
+        let pressure = vec![Block::ZERO; nodes * blocks];
+        Self { grid, ring: Ring::new(nodes, reynolds), solver, pressure }
+    }
+
+    /// Solves for an open gap, and returns the force on the journal. The moment on the land about
+    /// any point follows from that, since the pressure acts through the centre.
+    pub fn solve(&mut self, gap: &impl Gap, edge: Edge) -> Result<Vector> {
+        vectorized!(simd => self.ring.assemble(simd, self.grid, gap));
+        on_columns!(self.grid.section.blocks, |simd, B| self.solve_on::<_, B>(simd, edge))
+    }
+
+    #[inline(always)]
+    fn solve_on<S: Simd, const B: usize>(&mut self, simd: S, edge: Edge) -> Result<Vector> {
+        let Self { grid, ring, pressure, .. } = self;
+        match (&mut self.solver, edge) {
+            (Solver::Gumbel(solver), _) => solver.solve::<S, B>(simd, grid, ring, pressure),
+            (Solver::SwiftStieber(solver), Edge::Kept) => {
+                solver.solve_nearby::<S, B>(simd, grid, ring, pressure);
+            }
+            (Solver::SwiftStieber(solver), _) => {
+                let tolerance = if matches!(edge, Edge::Exact) { 1e-9 } else { 3e-3 };
+                let end = solver.solve::<S, B>(simd, grid, ring, tolerance, pressure)?;
+                if end != Termination::Converged {
+                    return Err(Error::undetermined("the edge of the film could not be located"));
+                }
+            }
+        }
+        Ok(self.force::<S, B>(simd))
+    }
+
+    /// Integrates the positive pressure: by Simpson's rule along the bearing, and around it by
+    /// trapezia cut at the interpolated zero. Any rule blind to that kink makes a sawtooth.
+    #[inline(always)]
+    fn force<S: Simd, const B: usize>(&self, simd: S) -> Vector {
+        let Grid { mesh, section, .. } = self.grid;
+        let pressure = self.pressure.as_chunks::<B>().0;
+        let nodes = pressure.len();
+        let (cos, sin) = (&mesh.direction.cos[..nodes], &mesh.direction.sin[..nodes]);
+        let steps = &mesh.steps[..nodes];
+        let mut force = Vector::zeros();
+        for (block, weights) in section.weights[..B].iter().enumerate() {
+            let [mut x, mut y] = [f64x8::splat(simd, 0.0); 2];
+            let (mut here, mut face) = (pressure[nodes - 1][block].load(simd), nodes - 1);
+            for next in 0..nodes {
+                let there = pressure[next][block].load(simd);
+                let (left, right) = (here.max(0.0), there.max(0.0));
+                let wet =
+                    (left + right) / (here.abs() + there.abs() + f64::MIN_POSITIVE) * steps[face];
+                x = left.mul_add(cos[face], right * cos[next]).mul_add(wet, x);
+                y = left.mul_add(sin[face], right * sin[next]).mul_add(wet, y);
+                (here, face) = (there, next);
+            }
+            let weights = weights.load(simd);
+            force -= 0.5 * Vector::new((x * weights).reduce_sum(), (y * weights).reduce_sum());
+        }
+        force
+    }
+}
+
+/// What else the last solution tells.
+impl Film<'_> {
+    /// The pressure at one node, from beside an end to the mid-plane.
+    pub fn pressures(&self, node: usize) -> impl DoubleEndedIterator<Item = f64> {
+        let column = self.column(node);
+        (0..self.grid.section.rows).map(|row| entry(column, row).max(0.0))
+    }
+
+    pub fn peak_pressure(&self) -> f64 {
+        let Grid { mesh, section, .. } = self.grid;
+        let middle = |node| entry(self.column(node), section.rows - 1);
+        let nodes = 0..mesh.angles.len();
+        let top =
+            nodes.max_by(|&first, &second| middle(first).total_cmp(&middle(second))).unwrap_or(0);
+        if middle(top) <= 0.0 {
+            return 0.0;
+        }
+        let (before, after) = (mesh.before(top), mesh.after(top));
+        vertex([
+            (-mesh.steps[before], middle(before)),
+            (0.0, middle(top)),
+            (mesh.steps[top], middle(after)),
+        ])
+        .1
+    }
+
+    /// The flow out of both ends, in units of `ω R² c`.
+    pub fn side_flow(&self) -> f64 {
+        let Grid { mesh, section, .. } = self.grid;
+        // The balance of the half cell at the end is more accurate than a one-sided difference.
+        let outflow = |node: usize| {
+            self.ring.leakage[node] * entry(self.column(node), 0) + 0.5 * self.ring.source[node]
+        };
+        let lands = (0..mesh.angles.len()).filter(|&node| !mesh.is_edge(node));
+        section.step * lands.map(|node| outflow(node).max(0.0)).sum::<f64>()
+    }
+
+    /// The torque on the journal, in units of `μ ω R⁴/c`. A ruptured film shears as a full one
+    /// does, and a groove not at all.
+    pub fn friction_torque(&self) -> f64 {
+        let Grid { mesh, section, .. } = self.grid;
+        let nodes = mesh.angles.len();
+        let length = 2.0 * section.rows as f64 * section.step;
+        let line_load = |node| -> f64 {
+            self.pressures(node).enumerate().map(|(row, p)| p * entry(&section.weights, row)).sum()
+        };
+        let torque = |face: usize| {
+            let (thickness, next) = (self.ring.thickness[nodes + face], mesh.after(face));
+            let per_viscosity = thickness * self.ring.fluidity[nodes + face];
+            let shear =
+                turbulence::factors(self.ring.reynolds * per_viscosity).shear / per_viscosity;
+            shear * mesh.steps[face] * length
+                + 3.0 * thickness * (line_load(next) - line_load(face))
+        };
+        (0..mesh.faces).map(torque).sum()
+    }
+
+    fn column(&self, node: usize) -> &[Block] {
+        let blocks = self.grid.section.blocks;
+        &self.pressure[node * blocks..][..blocks]
+    }
+}
