@@ -3,7 +3,7 @@
 //! An array that is already so is borrowed, not copied. Values are not inspected here: numerical
 //! preconditions belong to the code that relies on them.
 
-use ndarray::{ArrayView, Dimension, IxDyn};
+use ndarray::{ArrayView, Dimension, Ix2, IxDyn};
 use numpy::prelude::*;
 use numpy::{Element, PyArray, PyReadonlyArray, PyUntypedArray};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -52,6 +52,14 @@ impl<'py, T: Element, D: Dimension> Array<'py, T, D> {
     pub fn view(&self) -> ArrayView<'_, T, D> {
         self.0.as_array()
     }
+}
+
+/// Borrows a matrix in whatever layout it has, if it holds aligned, native values of type `T`.
+pub fn borrow_as<'py, T: Element>(
+    object: &Bound<'py, PyAny>,
+) -> Option<PyReadonlyArray<'py, T, Ix2>> {
+    let array = object.cast::<PyArray<T, Ix2>>().ok().filter(|array| array.is_aligned())?;
+    array.try_readonly().ok()
 }
 
 /// The error for an array whose `shape` fails to do what `requirement` says.

@@ -10,6 +10,7 @@ mod discriminants;
 mod geometry;
 mod inspection;
 mod regression;
+mod samples;
 mod subspaces;
 mod unmixing;
 

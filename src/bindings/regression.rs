@@ -1,32 +1,32 @@
 //! `leastwise._core.regression`.
 
 use ndarray::{Ix1, Ix2, IxDyn};
-use numpy::{IntoPyArray, PyArray1, PyArrayDyn};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use super::arrays::Array;
 use super::call::{Pace, call};
-use super::discriminants::{Object, Table, Vector, gram_pace};
-use crate::learn::regression::ridge::{self, Alpha, Constraints, Rule};
-use crate::learn::regression::{Estimate, Observations, robust};
+use super::samples::*;
+use crate::learn::regression::linear::{Estimate, Observations};
+use crate::learn::regression::ridge::{self, Alpha, Constraints, Criterion};
+use crate::learn::regression::robust;
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
-
-/// Coefficients, intercept, root of the covariance, the standard errors of both, and the noise.
-type EstimateArrays<'py> = (Vector<'py>, f64, Table<'py>, Vector<'py>, f64, f64);
-/// Weights, outliers, rank, steps, and whether they converged.
-type Verdicts<'py> = (Vector<'py>, Bound<'py, PyArray1<bool>>, usize, usize, bool);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_ridge, module)?)?;
     module.add_function(wrap_pyfunction!(fit_robust, module)?)
 }
 
-fn estimate_arrays(py: Python<'_>, estimate: Estimate) -> EstimateArrays<'_> {
-    let errors = estimate.standard_errors();
-    let Estimate { coefficients, intercept, covariance_root, intercept_error, scale } = estimate;
-    let [coefficients, errors] = [coefficients, errors].map(|vector| vector.into_pyarray(py));
-    (coefficients, intercept, covariance_root.into_pyarray(py), errors, intercept_error, scale)
+fn estimate_fields(py: Python<'_>, estimate: Estimate) -> PyResult<Fields<'_>> {
+    fields!(py;
+        errors: estimate.standard_errors().into_pyarray(py),
+        coefficients: estimate.coefficients.into_pyarray(py),
+        intercept: estimate.intercept,
+        covariance_root: estimate.covariance_root.into_pyarray(py),
+        intercept_error: estimate.intercept_error,
+        scale: estimate.scale,
+    )
 }
 
 #[pyfunction]
@@ -38,7 +38,7 @@ fn fit_ridge<'py>(
     constraints: &Object<'py>,
     constraint_values: &Object<'py>,
     fit_intercept: bool,
-) -> PyResult<(EstimateArrays<'py>, Option<Bound<'py, PyArrayDyn<f64>>>)> {
+) -> PyResult<Fields<'py>> {
     let py = samples.py();
     let samples = Array::<f64, Ix2>::read("X", samples)?;
     let target = Array::<f64, Ix1>::read("y", target)?;
@@ -47,7 +47,7 @@ fn fit_ridge<'py>(
     let values = Array::<f64, Ix1>::read("constraint_values", constraint_values)?;
     let given;
     let alpha = match alpha.extract::<&str>() {
-        Ok(name) => Alpha::Chosen(Rule::from_name(name)?),
+        Ok(name) => Alpha::Chosen(Criterion::from_name(name)?),
         Err(_) => {
             given = Array::<f64, IxDyn>::read("alpha", alpha)?;
             Alpha::Given(given.view())
@@ -60,7 +60,7 @@ fn fit_ridge<'py>(
     let pace = gram_pace((rows.max(features) + values.as_slice().len(), features));
     let (estimate, chosen) =
         call(py, pace, || ridge::fit(observations, weights, alpha, constraints))?;
-    Ok((estimate_arrays(py, estimate), chosen.map(|alpha| alpha.into_pyarray(py))))
+    fields!(in estimate_fields(py, estimate)?; alpha: chosen.map(|alpha| alpha.into_pyarray(py)))
 }
 
 #[pyfunction]
@@ -71,7 +71,7 @@ fn fit_robust<'py>(
     fit_intercept: bool,
     max_steps: usize,
     tolerance: f64,
-) -> PyResult<(EstimateArrays<'py>, Verdicts<'py>)> {
+) -> PyResult<Fields<'py>> {
     /// About as many Gram matrices as a fit forms.
     const REFITS: usize = 20;
     let py = samples.py();
@@ -83,6 +83,11 @@ fn fit_robust<'py>(
     let (rows, features) = observations.samples.dim();
     let pace = Pace::of((rows.max(features) * REFITS).saturating_mul((features + 2).pow(2)));
     let fit = call(py, pace, || robust::fit(observations, options))?;
-    let (weights, outliers) = (fit.weights.into_pyarray(py), fit.outliers.into_pyarray(py));
-    Ok((estimate_arrays(py, fit.estimate), (weights, outliers, fit.rank, fit.steps, fit.converged)))
+    fields!(in estimate_fields(py, fit.estimate)?;
+        weights: fit.weights.into_pyarray(py),
+        outliers: fit.outliers.into_pyarray(py),
+        rank: fit.rank,
+        steps: fit.steps,
+        converged: fit.converged,
+    )
 }

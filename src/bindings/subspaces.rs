@@ -4,12 +4,11 @@ use ndarray::{ArrayView2, Ix1, Ix2};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use super::arrays::{Array, wrong_shape};
+use super::arrays::{Array, borrow_as, wrong_shape};
 use super::call::{Pace, call};
-use super::discriminants::samples::{borrow_as, read_classes};
-use super::discriminants::{Object, ProjectionArrays, Table, gram_pace, projection_arrays};
+use super::samples::*;
 use crate::error::{Result, choose};
-use crate::learn::subspaces::classifier::{self, Model, Rule};
+use crate::learn::subspaces::classifier::{self, Decision, Model};
 use crate::learn::subspaces::nmf::{self, Iterate, features};
 use crate::learn::subspaces::smooth::graph::Graph;
 use crate::learn::subspaces::smooth::{self, Grid};
@@ -34,7 +33,7 @@ fn fit_subspaces<'py>(
     alpha: Option<f64>,
     rank: Option<usize>,
 ) -> PyResult<((Table<'py>, Table<'py>, Table<'py>), f64)> {
-    let settings = classifier::Settings { rule: Rule::named(rule, None)?, alpha, rank };
+    let settings = classifier::Settings { rule: Decision::named(rule, None)?, alpha, rank };
     let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);
     let samples = samples.view();
     let classes = read_classes(labels, samples.nrows())?;
@@ -54,7 +53,7 @@ fn subspace_scores<'py>(
     let read = |array| Array::<f64, Ix2>::read("the fitted state", array);
     let (shared, factors, terms) = (read(&forms.0)?, read(&forms.1)?, read(&forms.2)?);
     let (samples, terms) = (samples.view(), terms.as_slice().as_chunks().0);
-    let model = Model::new(shared.view(), factors.view(), terms, Rule::named(rule, weight)?)?;
+    let model = Model::new(shared.view(), factors.view(), terms, Decision::named(rule, weight)?)?;
     let pace = Pace::of(model.cost() * samples.nrows());
     Ok(call(py, pace, || model.scores(samples))?.into_pyarray(py))
 }
@@ -108,29 +107,26 @@ fn parts_discriminant<'py>(
     labels: &Object<'py>,
     parts: &Object<'py>,
     orthogonalize: bool,
-) -> PyResult<ProjectionArrays<'py>> {
+) -> PyResult<Fields<'py>> {
     let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);
     let parts = Array::<f64, Ix2>::read("parts", parts)?;
     let (samples, parts) = (samples.view(), parts.view());
     let classes = read_classes(labels, samples.nrows())?;
     let fit = || features::discriminate(samples, &classes, parts, orthogonalize);
-    Ok(projection_arrays(py, call(py, Pace::Long, fit)?))
+    projection_fields(py, call(py, Pace::Long, fit)?)
 }
-
-/// The projection, its penalty, and whether the grid seems to be transposed.
-type SmoothArrays<'py> = (ProjectionArrays<'py>, f64, bool);
 
 fn on_grid<'py>(
     py: Python<'py>,
     samples: ArrayView2<f64>,
     shape: Vec<usize>,
     fit: impl FnOnce(&Grid) -> Result<smooth::Fit> + Send,
-) -> PyResult<SmoothArrays<'py>> {
+) -> PyResult<Fields<'py>> {
     let (fit, seems_transposed) = call(py, Pace::Long, || {
         let grid = Grid::new(shape, samples.dim())?;
         Ok((fit(&grid)?, grid.seems_transposed(samples)))
     })?;
-    Ok((projection_arrays(py, fit.projection), fit.alpha, seems_transposed))
+    fields!(in projection_fields(py, fit.projection)?; alpha: fit.alpha, seems_transposed: seems_transposed)
 }
 
 #[pyfunction]
@@ -139,7 +135,7 @@ fn smooth_regression<'py>(
     target: &Object<'py>,
     shape: Vec<usize>,
     alpha: Option<f64>,
-) -> PyResult<SmoothArrays<'py>> {
+) -> PyResult<Fields<'py>> {
     let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);
     let target = Array::<f64, Ix1>::read("y", target)?;
     let (samples, target) = (samples.view(), target.view());
@@ -156,7 +152,7 @@ fn smooth_discriminant<'py>(
     shape: Vec<usize>,
     alpha: Option<f64>,
     components: Option<usize>,
-) -> PyResult<SmoothArrays<'py>> {
+) -> PyResult<Fields<'py>> {
     let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);
     let (samples, settings) = (samples.view(), smooth::Settings { components, alpha });
     let classes = read_classes(labels, samples.nrows())?;
@@ -169,7 +165,7 @@ fn smooth_components<'py>(
     shape: Vec<usize>,
     alpha: Option<f64>,
     components: Option<usize>,
-) -> PyResult<SmoothArrays<'py>> {
+) -> PyResult<Fields<'py>> {
     let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);
     let (samples, settings) = (samples.view(), smooth::Settings { components, alpha });
     on_grid(py, samples, shape, |grid| smooth::principal_components(samples, grid, settings))
@@ -184,7 +180,7 @@ fn smooth_embedding<'py>(
     shape: Vec<usize>,
     alpha: Option<f64>,
     components: Option<usize>,
-) -> PyResult<SmoothArrays<'py>> {
+) -> PyResult<Fields<'py>> {
     let is_local = choose("graph", &graph.0, &[("affinities", true), ("reconstruction", false)])?;
     let connect = if is_local { Graph::affinities } else { Graph::reconstruction };
     let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);

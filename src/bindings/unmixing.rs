@@ -1,23 +1,13 @@
 //! `leastwise._core.unmixing`.
 
 use ndarray::Ix2;
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use super::arrays::{Array, wrong_shape};
 use super::call::{Pace, call};
-use super::discriminants::{Object, Table, Vector};
+use super::samples::{Fields, Object, fields};
 use crate::unmixing::{self, Standards, Verdict};
-
-type Flags<'py> = Bound<'py, PyArray2<bool>>;
-/// Profiles, amounts and the fractions' errors; interferents and depleted peaks; the unexplained
-/// fraction, the scatter and whether each sample fits; and the failures by row.
-type UnmixedArrays<'py> = (
-    (Table<'py>, Table<'py>, Table<'py>),
-    (Flags<'py>, Flags<'py>),
-    (Vector<'py>, Vector<'py>, Bound<'py, PyArray1<bool>>),
-    Vec<(usize, String)>,
-);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(unmix, module)?)
@@ -29,7 +19,7 @@ fn unmix<'py>(
     standards: &Object<'py>,
     limits: &Object<'py>,
     robust: bool,
-) -> PyResult<UnmixedArrays<'py>> {
+) -> PyResult<Fields<'py>> {
     /// About as many steps as a sample takes.
     const STEPS: usize = 30;
     let py = samples.py();
@@ -47,13 +37,16 @@ fn unmix<'py>(
     })?;
 
     let flags = |wanted| unmixed.verdicts.mapv(|verdict| verdict == wanted).into_pyarray(py);
-    let flags = (flags(Verdict::Interferent), flags(Verdict::Depleted));
-    let tables = [standards.profiles().to_owned(), unmixed.amounts, unmixed.fraction_errors];
-    let by_sample = (
-        unmixed.unexplained_fraction.into_pyarray(py),
-        unmixed.relative_scatter.into_pyarray(py),
-        unmixed.fits_standards.into_pyarray(py),
-    );
-    let failures = unmixed.failures.iter().map(|(row, error)| (*row, error.to_string())).collect();
-    Ok((tables.map(|table| table.into_pyarray(py)).into(), flags, by_sample, failures))
+    let failures = unmixed.failures.iter().map(|(row, error)| (*row, error.to_string()));
+    fields!(py;
+        amounts: unmixed.amounts.into_pyarray(py),
+        fraction_standard_errors: unmixed.fraction_errors.into_pyarray(py),
+        interferents: flags(Verdict::Interferent),
+        depleted: flags(Verdict::Depleted),
+        unexplained_fraction: unmixed.unexplained_fraction.into_pyarray(py),
+        relative_scatter: unmixed.relative_scatter.into_pyarray(py),
+        fits_standards: unmixed.fits_standards.into_pyarray(py),
+        standards: standards.profiles().to_owned().into_pyarray(py),
+        _failures: pyo3::types::PyTuple::new(py, failures)?,
+    )
 }

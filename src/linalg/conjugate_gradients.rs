@@ -15,6 +15,7 @@ use crate::runtime::simd::*;
 /// Past this relative residual, rounding would undo the progress on a singular system.
 const FINEST_TOLERANCE: f64 = 1e-14;
 /// A column is damped once its squared length is so many times that of a typical row.
+/// How this and the next were set is not recorded.
 const LONG_COLUMN: f64 = 5.0;
 /// Damping leaves the row space, and a penalty below this share of a row would not pull it back.
 const LEAST_PULL: f64 = 0.01;
@@ -29,16 +30,16 @@ pub struct Stopping {
 
 /// How an iterative solver ended.
 #[derive(Clone, Copy)]
-pub struct Outcome {
+pub struct Convergence {
     pub iterations: usize,
     pub converged: bool,
 }
 
-impl Outcome {
+impl Convergence {
     /// A direct solve counts as one pass.
     pub const DIRECT: Self = Self { iterations: 1, converged: true };
 
-    /// The worse of two outcomes.
+    /// The worse of two.
     pub fn and(self, other: Self) -> Self {
         let iterations = self.iterations.max(other.iterations);
         Self { iterations, converged: self.converged && other.converged }
@@ -51,16 +52,16 @@ pub fn solve(
     moments: Vec<Block>,
     penalty: f64,
     stopping: Stopping,
-) -> Result<(Vec<Block>, Block, Outcome)> {
+) -> Result<(Vec<Block>, Block, Convergence)> {
     let mut weights = vec![Block::ZERO; moments.len()];
-    let mut search = Search::new(samples, moments, penalty, damping(samples, penalty), stopping);
+    let mut search = Krylov::new(samples, moments, penalty, damping(samples, penalty), stopping);
     while search.advance()? {
         for (weights, &direction) in weights.iter_mut().zip(&search.direction) {
             *weights = *weights + search.step * direction;
         }
     }
     let squares = Block::total(search.residual.iter().map(|&residual| residual * residual));
-    Ok((weights, squares, search.outcome()))
+    Ok((weights, squares, search.convergence()))
 }
 
 /// The diagonal of the preconditioner's inverse.
@@ -84,10 +85,10 @@ pub fn observe_path(
     penalties: &[f64],
     stopping: Stopping,
     observe: impl Fn(&[Block]) -> Vec<Block>,
-) -> Result<(Vec<Vec<Block>>, Outcome)> {
+) -> Result<(Vec<Vec<Block>>, Convergence)> {
     let smallest = penalties.iter().copied().fold(f64::INFINITY, f64::min);
     let undamped = vec![1.0; moments.len()];
-    let mut search = Search::new(samples, moments, smallest, undamped, stopping);
+    let mut search = Krylov::new(samples, moments, smallest, undamped, stopping);
     let mut residual = observe(&search.residual);
     let mut systems: Vec<_> =
         penalties.iter().map(|penalty| Shifted::new(penalty - smallest, residual.len())).collect();
@@ -95,10 +96,10 @@ pub fn observe_path(
         systems.iter_mut().for_each(|system| system.follow(&search, &residual));
         residual = observe(&search.residual);
     }
-    Ok((systems.into_iter().map(|system| system.solution).collect(), search.outcome()))
+    Ok((systems.into_iter().map(|system| system.solution).collect(), search.convergence()))
 }
 
-struct Search<'a> {
+struct Krylov<'a> {
     samples: &'a CenteredSparse<'a>,
     penalty: f64,
     max_iterations: usize,
@@ -120,7 +121,7 @@ struct Search<'a> {
     step: Block,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Krylov<'a> {
     fn new(
         samples: &'a CenteredSparse<'a>,
         moments: Vec<Block>,
@@ -158,15 +159,15 @@ impl<'a> Search<'a> {
         self.scaled_squares[lane] <= self.goal[lane]
     }
 
-    fn outcome(&self) -> Outcome {
+    fn convergence(&self) -> Convergence {
         let converged = (0..LANES).all(|lane| self.is_done(lane));
-        Outcome { iterations: self.iterations, converged }
+        Convergence { iterations: self.iterations, converged }
     }
 
     /// Takes a step, unless it is time to stop. A lane that is done stands still.
     fn advance(&mut self) -> Result<bool> {
         checkpoint()?;
-        if self.outcome().converged || self.iterations == self.max_iterations {
+        if self.convergence().converged || self.iterations == self.max_iterations {
             return Ok(false);
         }
         self.iterations += 1;
@@ -231,7 +232,7 @@ impl Shifted {
     }
 
     /// Mirrors the step that `search` just took from the observed `residual`.
-    fn follow(&mut self, search: &Search, residual: &[Block]) {
+    fn follow(&mut self, search: &Krylov, residual: &[Block]) {
         if self.share.0.iter().all(|&share| share < f64::EPSILON) {
             return;
         }

@@ -8,6 +8,7 @@ pub mod conjugate_gradients;
 pub mod dct;
 pub mod dense;
 pub mod lanes;
+pub mod least_squares;
 pub mod operator;
 pub mod projection;
 pub mod ridge;

@@ -9,13 +9,11 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::centered::inverse_length;
-use super::dense::{Cholesky, add_product, thin_svd};
+use super::dense::{add_product, thin_svd};
+use super::least_squares::{null_part, trusted_factor};
 use super::operator::{Operator, Targets};
 use super::spectrum::Spectrum;
 use crate::error::Result;
-
-/// With less independence than this, Cholesky would keep fewer than about six digits.
-pub const MIN_INDEPENDENCE: f64 = 1e-8;
 
 /// Solves for every column of `targets`, which must be centred if `matrix` is.
 pub fn solve(matrix: &dyn Operator, targets: &dyn Targets, penalty: f64) -> Result<Array2<f64>> {
@@ -31,7 +29,7 @@ pub fn solve(matrix: &dyn Operator, targets: &dyn Targets, penalty: f64) -> Resu
     }
     system.diag_mut().mapv_inplace(|pivot| pivot + penalty);
 
-    match Cholesky::new(system).filter(|factor| factor.independence() > MIN_INDEPENDENCE) {
+    match trusted_factor(system) {
         Some(factor) if matrix.is_tall() => {
             let mut weights = targets.moments(matrix)?;
             factor.solve_in_place(weights.view_mut());
@@ -62,7 +60,7 @@ fn solve_collinear(
     // unless the units differ so much that the null vectors' rounding would then spoil the fit.
     const MAX_GROWTH: f64 = 1e6;
     let null = dependencies(&spectrum, &scaled.scale)? * &scaled.scale;
-    let excess = Spectrum::of(&null.view())?.solve(&weights, 0.0)?;
+    let excess = null_part(null.view(), &weights)?;
     if excess.pow2().sum().sqrt() <= MAX_GROWTH * unit_weights.pow2().sum().sqrt() {
         add_product(weights.view_mut(), -1.0, null.view(), excess.view());
     }
@@ -79,7 +77,7 @@ fn dependencies(spectrum: &Spectrum, scale: &Array2<f64>) -> Result<Array2<f64>>
 
 fn unit_scale(matrix: &dyn Operator, gram: ArrayView2<f64>) -> Array1<f64> {
     let means = matrix.removed_means().unwrap_or_else(|| vec![0.0; gram.nrows()]);
-    let scale = |(&squares, mean)| inverse_length(squares, mean, matrix.dim().0);
+    let scale = |(&squares, mean)| inverse_length(squares, mean, matrix.dim().0 as f64);
     gram.diag().iter().zip(means).map(scale).collect()
 }
 

@@ -82,3 +82,16 @@ impl Loss {
         }
     }
 }
+
+/// The sum of Tukey's loss, scaled to one for an outlier, over padded `residuals`.
+#[simd]
+pub fn tukey_loss<S: Simd>(simd: S, residuals: &[f64], scale: f64) -> f64 {
+    let inverse_cutoff = (OUTLIER_SCALES * scale).recip().min(f64::MAX);
+    let (one, mut total) = (f64x8::splat(simd, 1.0), f64x8::splat(simd, 0.0));
+    for residual in blocks(residuals) {
+        let share = f64x8::load_array_ref(simd, residual) * inverse_cutoff;
+        let root = (one - share * share).max(0.0);
+        total += one - root * root * root;
+    }
+    total.reduce_sum()
+}

@@ -3,7 +3,6 @@
 pub mod consensus;
 pub mod elastic_net;
 pub mod irls;
-pub mod least_squares;
 pub mod loss;
 pub mod nnls;
 pub mod ode;

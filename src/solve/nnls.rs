@@ -4,6 +4,8 @@
 //! out updates the solution for the free variables and the gradient for the others at once, so
 //! nothing is factored twice, and a run of similar problems allocates nothing.
 
+use super::termination::Termination;
+
 /// A variable whose pivot falls to this share of its diagonal depends on the free ones.
 const DEPENDENT: f64 = 1e-12;
 /// A gradient below this share of the problem's size is rounding.
@@ -29,7 +31,7 @@ impl Nnls {
     }
 
     /// Solves for the row-major `[G m]`, from the non-negative `solution` of a similar problem.
-    pub fn solve(&mut self, equations: &[f64], solution: &mut [f64]) {
+    pub fn solve(&mut self, equations: &[f64], solution: &mut [f64]) -> Termination {
         let order = solution.len();
         self.load(equations);
         let size = (0..order).map(|index| self.gain(index).abs()).fold(0.0, f64::max);
@@ -46,9 +48,10 @@ impl Nnls {
             let bound = (0..order).filter(|&at| !self.is_free[at] && self.is_independent(at));
             match bound.max_by(|&a, &b| self.gain(a).total_cmp(&self.gain(b))) {
                 Some(best) if self.gain(best) > ROUNDING * size => self.sweep(best),
-                _ => return,
+                _ => return Termination::Converged,
             }
         }
+        Termination::Limit
     }
 
     /// Whether the `G` of these equations has no dependent variable.
@@ -76,8 +79,8 @@ impl Nnls {
         let order = solution.len();
         loop {
             let blocked = (0..order).filter(|&at| self.is_free[at] && self.entry(at, order) < 0.0);
-            let reach = |at: usize| (solution[at] / (solution[at] - self.entry(at, order)), at);
-            let first = blocked.map(reach).min_by(|a, b| a.0.total_cmp(&b.0));
+            let share = |at: usize| (solution[at] / (solution[at] - self.entry(at, order)), at);
+            let first = blocked.map(share).min_by(|a, b| a.0.total_cmp(&b.0));
             for index in (0..order).filter(|&at| self.is_free[at]) {
                 let (from, to) = (solution[index], self.entry(index, order));
                 solution[index] =
@@ -127,7 +130,7 @@ mod tests {
             let equations = data.slice(s![.., ..-1]).t().dot(&data);
             let mut solution = vec![start; order];
             let entries: Vec<f64> = equations.iter().copied().collect();
-            Nnls::new(order).solve(&entries, &mut solution);
+            assert_eq!(Nnls::new(order).solve(&entries, &mut solution), Termination::Converged);
             let solution = Array1::from(solution);
             let gradient = &equations.column(order) - equations.slice(s![.., ..-1]).dot(&solution);
             for (&value, &slope) in solution.iter().zip(&gradient) {

@@ -1,4 +1,4 @@
-//! Roots of a function of one variable that is costly to evaluate, and may fail.
+//! Roots (Brent's method) and minima of a function of one variable that is costly, and may fail.
 //!
 //! A root is always a point at which the function was evaluated, so a caller may keep what it
 //! computed there.
@@ -56,6 +56,34 @@ impl Scan {
         }
         Ok(if upwards { Rise::Never } else { Rise::Always })
     }
+}
+
+/// The argument from zero to about `span` with the least value, or the first of equals.
+///
+/// A grid of this `step` finds the deepest valley, and a finer grid and a parabola its floor. The
+/// function takes a whole grid at once, as that may cost it little more than one point.
+pub fn minimize(
+    function: impl Fn(&[f64]) -> Result<Vec<f64>>,
+    span: f64,
+    step: f64,
+) -> Result<f64> {
+    const FINE_STEPS: usize = 16;
+    let scan = |first: f64, step: f64, steps: usize| -> Result<(usize, Vec<Sample>)> {
+        let grid: Vec<_> = (0..=steps).map(|index| first + step * index as f64).collect();
+        let values = function(&grid)?;
+        let is_lower =
+            |at: usize, best: usize| values[at] < values[best] - 1e-12 * values[best].abs();
+        let best = (0..=steps).fold(0, |best, at| if is_lower(at, best) { at } else { best });
+        Ok((best, grid.into_iter().zip(values).collect()))
+    };
+    let (best, coarse) = scan(0.0, step, (span / step).ceil() as usize)?;
+    if best == 0 || best + 1 == coarse.len() {
+        return Ok(coarse[best].0);
+    }
+    let (best, fine) = scan(coarse[best - 1].0, 2.0 * step / FINE_STEPS as f64, FINE_STEPS)?;
+    let best = best.clamp(1, FINE_STEPS - 1);
+    let around = [fine[best - 1], fine[best], fine[best + 1]];
+    Ok(vertex(around).0.clamp(around[0].0, around[2].0))
 }
 
 /// The turning point of the parabola through three samples, or the middle one if they are in line.
@@ -148,6 +176,14 @@ mod tests {
     #[test]
     fn a_hump_between_samples_is_found() {
         assert_rises_at(|x| 0.01 - (x - 3.4).powi(2), 3.3);
+    }
+
+    #[test]
+    fn the_deepest_of_several_valleys_is_found() {
+        let depth = |x: &f64| (3.0 * (x - 6.1)).sin().powi(2) + 0.1 * (x - 6.1).powi(2);
+        let least = minimize(|grid| Ok(grid.iter().map(depth).collect()), 9.0, 0.2).unwrap();
+        assert!((least - 6.1).abs() < 1e-4);
+        assert_eq!(minimize(|grid| Ok(vec![1.0; grid.len()]), 9.0, 0.2), Ok(0.0));
     }
 
     #[test]

@@ -1,32 +1,28 @@
-//! Mixture unmixing: `y = A c + noise` with `c >= 0`, and fractions `f = c / sum(c)`.
+//! Mixture unmixing (chemical mass balance): `y = A c + noise` with `c >= 0`, and fractions `f = c / sum(c)`.
 //!
 //! `y` holds a sample's peaks, and each column of `A` a standard, scaled to sum to one. The noise
 //! is mostly in proportion to the peak. A peak is detected, below a limit, or not measured (NaN).
 
+mod censoring;
+mod equations;
 mod noise;
+mod peaks;
 mod sample;
 mod standards;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
+pub use peaks::Verdict;
 pub use standards::Standards;
 
 use self::sample::{Solver, Summary};
+use self::standards::require;
 use crate::error::{Error, Result};
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
 
 /// Samples times peaks times sources squared, in one task.
 const TASK_WORK: usize = 1 << 17;
-
-/// What became of a peak.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Verdict {
-    #[default]
-    Explained,
-    Interferent,
-    Depleted,
-}
 
 /// A row for each sample. One that failed is NaN, and has its cause among the `failures`.
 pub struct Unmixed {
@@ -92,20 +88,4 @@ pub fn unmix(
         fits_standards: outcomes.iter().map(|it| it.as_ref().is_ok_and(|it| it.fits)).collect(),
         failures,
     })
-}
-
-/// Refuses the first entry that `is_bad`, saying what all must do.
-fn require(
-    argument: &'static str,
-    requirement: &str,
-    values: ArrayView2<f64>,
-    is_bad: impl Fn(f64) -> bool,
-) -> Result<()> {
-    if !values.fold(false, |any, &value| any | is_bad(value)) {
-        return Ok(());
-    }
-    let place = values.indexed_iter().find(|&(_, &value)| is_bad(value));
-    let ((row, peak), value) = place.unwrap_or(((0, 0), &f64::NAN));
-    let problem = format!("must {requirement}, but row {row} holds {value} at peak {peak}");
-    Err(Error::invalid(argument, problem))
 }

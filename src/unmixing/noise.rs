@@ -1,93 +1,135 @@
-//! The noise of a peak, and what a non-detect says.
+//! The two-component noise model (Rocke and Lorenzato), and the estimate of its scatter.
 //!
-//! A peak that is fitted as `m` has the variance `cv^2 (m^2 + (0.02 max m)^2) + (limit / 3)^2`.
-//! A non-detect adds `-ln Phi(u)` to the loss, with `u = (limit - m) / sd`. That pulls as its
-//! expected value below the limit, `m - h sd`, would, where `h = phi(u) / Phi(u)`; and it carries
-//! the share `h (h + u)` of a measurement's information.
+//! A peak that is fitted as `m` has the variance `cv^2 (m^2 + (0.02 max m)^2) + (limit / 3)^2`. It
+//! follows the fitted peak and not the measured one, which would favour those that read low.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
-use std::rc::Rc;
+use super::peaks::{LARGEST, Peaks};
+use crate::runtime::simd::*;
+use crate::solve::loss::GAUSSIAN_MEDIAN;
+use crate::solve::order::CaseWeights;
 
-/// Peaks below this share of the largest are no more precise than one of that size.
+/// Peaks below this share of the largest are no more precise than one of that size. Set, like the
+/// lower floors, on mixtures of four Aroclors from two laboratories.
 pub const FLOOR_SHARE: f64 = 0.02;
 /// Lower floors that the fit may take, where a sample's small peaks prove that precise.
-pub const LOWER_FLOOR_SHARES: [f64; 3] = [0.01, 0.005, 0.0025];
+const LOWER_FLOOR_SHARES: [f64; 3] = [0.01, 0.005, 0.0025];
 /// The least relative scatter, `cv`, that any sample is credited with.
-pub const MIN_SCATTER: f64 = 0.01;
-/// A detection limit is this many deviations of a blank.
+const MIN_SCATTER: f64 = 0.01;
+/// A detection limit is this many deviations of a blank, by convention.
 const LIMIT_DEVIATIONS: f64 = 3.0;
 
-/// The variance of a peak that is fitted at this height.
+#[derive(Default)]
+pub struct Noise {
+    /// `cv`.
+    pub scatter: f64,
+    /// `1 / sd` of each peak.
+    pub precisions: Vec<f64>,
+    /// In deviations. A non-detect's is that of its limit: its headroom.
+    pub residuals: Vec<f64>,
+    /// Zero for a reference peak, which measures the scatter, and otherwise infinity.
+    exclusions: Vec<f64>,
+    references: usize,
+    median_error: f64,
+    largest: f64,
+}
+
+impl Noise {
+    pub fn new(length: usize) -> Self {
+        let [precisions, residuals, exclusions] = [(); 3].map(|()| vec![0.0; length]);
+        Self { precisions, residuals, exclusions, median_error: 0.05, ..Self::default() }
+    }
+
+    /// Takes the detected peaks above the floor as references; or all of them, if those are few.
+    #[simd]
+    pub fn choose_references<S: Simd>(
+        &mut self,
+        simd: S,
+        peaks: &Peaks,
+        fitted: &[f64],
+        sources: usize,
+    ) {
+        for bar in [FLOOR_SHARE * largest(simd, peaks, fitted), 0.0, -1.0] {
+            let pairs = peaks.values.iter().zip(fitted);
+            for (exclusion, (&value, &fitted)) in self.exclusions.iter_mut().zip(pairs) {
+                *exclusion = if value > 0.0 && fitted > bar { 0.0 } else { f64::INFINITY };
+            }
+            self.references = self.exclusions.iter().filter(|&&exclusion| exclusion == 0.0).count();
+            if self.references > if bar > 0.0 { 2 * sources + 2 } else { 0 } {
+                return;
+            }
+        }
+    }
+
+    /// Estimates the scatter about a fit of so many `sources`, and from it every peak's noise.
+    #[simd]
+    pub fn measure<S: Simd>(
+        &mut self,
+        simd: S,
+        peaks: &Peaks,
+        fitted: &[f64],
+        sources: usize,
+        floor_share: f64,
+    ) {
+        self.largest = largest(simd, peaks, fitted);
+        let (floor, count) = (floor_share * self.largest, fitted.len());
+        let (values, limits) = (&peaks.values[..count], &peaks.limits[..count]);
+        let (errors, exclusions) = (&mut self.residuals[..count], &self.exclusions[..count]);
+        for peak in 0..count {
+            let square =
+                (values[peak] - fitted[peak]).powi(2) / (fitted[peak].powi(2) + floor * floor);
+            errors[peak] = square.sqrt().min(LARGEST) + exclusions[peak];
+        }
+        let rank = self.references as f64 / 2.0;
+        self.median_error =
+            CaseWeights::equal(count).quantile(simd, errors, rank, self.median_error);
+        // Fitting shrinks the errors, by about this much where Huber's weights are used.
+        let shrinkage =
+            self.references.saturating_sub(sources).max(1) as f64 / self.references as f64;
+        let scatter = (self.median_error / GAUSSIAN_MEDIAN / shrinkage).max(MIN_SCATTER);
+
+        let (precisions, residuals) = (&mut self.precisions[..count], &mut self.residuals[..count]);
+        for peak in 0..count {
+            precisions[peak] = variance(fitted[peak], floor, scatter, limits[peak]).sqrt().recip();
+            let value = if values[peak] > 0.0 { values[peak] } else { limits[peak] };
+            residuals[peak] = (value - fitted[peak]) * precisions[peak];
+        }
+        self.scatter = scatter;
+    }
+
+    /// The lowest floor under which the detected peaks scatter no more than the model would say.
+    pub fn lowest_floor_share(&self, peaks: &Peaks, fitted: &[f64]) -> f64 {
+        /// One normal value in twenty lies beyond two deviations; twice as many are tolerated.
+        const STRAY_DEVIATIONS: f64 = 2.0;
+        const PEAKS_PER_STRAY: usize = 10;
+        let is_small = |&peak: &usize| {
+            peaks.values[peak] * peaks.counted[peak] > 0.0
+                && fitted[peak] < FLOOR_SHARE * self.largest
+        };
+        let small: Vec<_> = (0..fitted.len()).filter(is_small).collect();
+        let holds = |share: &f64| {
+            let strays = small.iter().filter(|&&peak| {
+                let floor = share * self.largest;
+                let variance = variance(fitted[peak], floor, self.scatter, peaks.limits[peak]);
+                (peaks.values[peak] - fitted[peak]).powi(2) > STRAY_DEVIATIONS.powi(2) * variance
+            });
+            strays.count().max(1) * PEAKS_PER_STRAY <= small.len()
+        };
+        LOWER_FLOOR_SHARES.into_iter().take_while(holds).last().unwrap_or(FLOOR_SHARE)
+    }
+}
+
 #[inline(always)]
-pub fn variance(fitted: f64, floor: f64, scatter: f64, limit: f64) -> f64 {
+fn variance(fitted: f64, floor: f64, scatter: f64, limit: f64) -> f64 {
     let blank = limit * LIMIT_DEVIATIONS.recip();
     scatter * scatter * (fitted * fitted + floor * floor) + blank * blank
 }
 
-/// Beyond this headroom `h` is negligible, and below the other it has a simple series.
-const MOST_HEADROOM: f64 = 7.0;
-const LEAST_HEADROOM: f64 = -30.0;
-/// Cubics over steps this long give `h` to about 1e-6.
-const STEP: f64 = 1.0 / 8.0;
-
-/// `h` between tabulated points. Most peaks of a sample may be non-detects, and `erfc` is slow.
-pub struct Hazards(Vec<(f64, f64)>);
-
-impl Hazards {
-    /// This thread's table: one behind a lock could be left half made by `fork`.
-    pub fn shared() -> Rc<Self> {
-        thread_local!(static TABLE: Rc<Hazards> = Rc::new(Hazards::new()));
-        TABLE.with(Rc::clone)
+/// The largest fitted peak among those that count.
+#[inline(always)]
+fn largest<S: Simd>(simd: S, peaks: &Peaks, fitted: &[f64]) -> f64 {
+    let mut most = f64x8::splat(simd, LARGEST.recip());
+    for (fitted, counted) in blocks(fitted).iter().zip(blocks(&peaks.counted)) {
+        most = most.max(f64x8::load_array_ref(simd, fitted) * f64x8::load_array_ref(simd, counted));
     }
-
-    fn new() -> Self {
-        let knot = |index: usize| {
-            let headroom = LEAST_HEADROOM + index as f64 * STEP;
-            let hazard = exact_hazard(headroom);
-            (hazard, -hazard * (hazard + headroom) * STEP)
-        };
-        Self((0..=((MOST_HEADROOM - LEAST_HEADROOM) / STEP) as usize + 1).map(knot).collect())
-    }
-
-    /// The expected standardised residual of a non-detect, `-h`, and its share of information.
-    #[inline(always)]
-    pub fn censored(&self, headroom: f64) -> (f64, f64) {
-        if headroom > MOST_HEADROOM {
-            return (0.0, 0.0);
-        } else if headroom < LEAST_HEADROOM {
-            return (headroom + headroom.recip(), 1.0);
-        }
-        let place = (headroom - LEAST_HEADROOM) * STEP.recip();
-        let index = place as u32;
-        let ((from, from_slope), (to, to_slope)) =
-            (self.0[index as usize], self.0[index as usize + 1]);
-        let (share, rise) = (place - f64::from(index), to - from);
-        let bend = (1.0 - share) * (from_slope - rise) - share * (to_slope - rise);
-        let hazard = from + share * (rise + (1.0 - share) * bend);
-        (-hazard, hazard * (hazard + headroom))
-    }
-}
-
-fn exact_hazard(headroom: f64) -> f64 {
-    FRAC_2_PI.sqrt() * (-0.5 * headroom * headroom).exp() / libm::erfc(-headroom * FRAC_1_SQRT_2)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_non_detect_at_its_limit_is_half_normal() {
-        let (mean, information) = Hazards::new().censored(0.0);
-        assert!((mean + FRAC_2_PI.sqrt()).abs() < 1e-15 && (information - FRAC_2_PI).abs() < 1e-15);
-    }
-
-    #[test]
-    fn the_table_follows_the_exact_hazard() {
-        let hazards = Hazards::new();
-        for headroom in (-3100..=800).map(|hundredths| f64::from(hundredths) / 100.0) {
-            let tolerance = if headroom < LEAST_HEADROOM { 1e-4 } else { 1e-6 };
-            assert!((hazards.censored(headroom).0 + exact_hazard(headroom)).abs() < tolerance);
-        }
-    }
+    most.reduce_max()
 }

@@ -2,7 +2,6 @@
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::require;
 use crate::error::{Error, Result, require_at_most};
 use crate::linalg::dense::qr::triangle_of_blocks;
 use crate::linalg::vector::unit_rows;
@@ -74,4 +73,20 @@ impl Standards {
     pub(super) fn lines(&self) -> std::slice::ChunksExact<'_, f64> {
         self.profiles.as_slice().expect("profiles are row-major").chunks_exact(padded(self.peaks))
     }
+}
+
+/// Refuses the first entry that `is_bad`, saying what all must do.
+pub(super) fn require(
+    argument: &'static str,
+    requirement: &str,
+    values: ArrayView2<f64>,
+    is_bad: impl Fn(f64) -> bool,
+) -> Result<()> {
+    if !values.fold(false, |any, &value| any | is_bad(value)) {
+        return Ok(());
+    }
+    let place = values.indexed_iter().find(|&(_, &value)| is_bad(value));
+    let ((row, peak), value) = place.unwrap_or(((0, 0), &f64::NAN));
+    let problem = format!("must {requirement}, but row {row} holds {value} at peak {peak}");
+    Err(Error::invalid(argument, problem))
 }

@@ -257,7 +257,7 @@ def test_ctrl_c_stops_a_long_fit(estimator):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parent.glob("released/*.pickle")), ids=lambda path: path.stem
+    "path", sorted(Path(__file__).parent.glob("released/*[0-9].pickle")), ids=lambda path: path.stem
 )
 def test_released_models_still_open_and_give_the_same_numbers(path):
     X, models = pickle.loads(path.read_bytes())

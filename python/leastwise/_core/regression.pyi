@@ -1,12 +1,10 @@
-from typing import TypeAlias
+from typing import Any
 
 from numpy.typing import ArrayLike
 
-from leastwise._types import BoolArray, FloatArray
+from leastwise._types import FloatArray
 
 __all__ = ["fit_ridge", "fit_robust"]
-
-_Estimate: TypeAlias = tuple[FloatArray, float, FloatArray, FloatArray, float, float]
 
 def fit_ridge(
     samples: FloatArray,
@@ -16,7 +14,7 @@ def fit_ridge(
     constraints: FloatArray,
     constraint_values: FloatArray,
     fit_intercept: bool,
-) -> tuple[_Estimate, FloatArray | None]: ...
+) -> dict[str, Any]: ...
 def fit_robust(
     samples: FloatArray,
     target: FloatArray,
@@ -24,4 +22,4 @@ def fit_robust(
     fit_intercept: bool,
     max_steps: int,
     tolerance: float,
-) -> tuple[_Estimate, tuple[FloatArray, BoolArray, int, int, bool]]: ...
+) -> dict[str, Any]: ...

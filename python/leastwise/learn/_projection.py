@@ -37,11 +37,11 @@ class LinearProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         samples = new_samples_unread(self, X, "components_", sparse=self._accepts_sparse)
         return project(for_solver(samples), self.components_.T, self._offset)
 
-    def _set_projection(self, mean: FloatArray, directions: FloatArray) -> None:
+    def _set_projection(self, fit: dict[str, Any]) -> None:
         # A transposed view: `transform` wants the weights of each feature side by side.
-        self.components_ = directions.T
-        self.mean_ = mean
-        self._offset = np.einsum("i,ij", mean, directions)
+        self.components_ = fit["directions"].T
+        self.mean_ = fit["mean"]
+        self._offset = np.einsum("i,ij", fit["mean"], fit["directions"])
 
     @property
     def _n_features_out(self) -> int:

@@ -78,22 +78,16 @@ def unmix(
     measured = np.array(values, order="C", ndmin=2)
     limits = _limits(detection_limits, peaks, samples.rows, measured.shape)
 
-    (scaled, *by_source), by_peak, by_sample, failures = solve(measured, profiles, limits, robust)
-    if failures and values.ndim == 1:
-        raise FitError(f"the sample cannot be unmixed: {failures[0][1]}")
     result = Unmixing(
-        by_source[0],
-        by_source[1],
-        *by_peak,
-        *by_sample,
+        **solve(measured, profiles, limits, robust),
         measured=measured,
         detection_limits=np.broadcast_to(limits, measured.shape),
-        standards=scaled,
         sources=standards.rows,
         peaks=peaks,
         samples=samples.rows,
-        _failures=tuple(failures),
     )
+    if result.errors and values.ndim == 1:
+        raise FitError(f"the sample cannot be unmixed: {result.errors[0]}")
     return result if values.ndim == 2 else result[0]
 
 

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2};
 
-use super::least_squares::{Settings, default_ridge, largest_alpha};
-use super::reduced::Reduced;
-use super::{Classes, Indicators};
+use super::lasso::{Reduced, Settings};
+use super::least_squares::{default_ridge, largest_alpha};
 use crate::error::{Error, Result};
+use crate::learn::classes::{Classes, Indicators};
 use crate::linalg::centered::{Centered, Samples, combine_columns};
-use crate::linalg::conjugate_gradients::{Outcome, observe_path};
+use crate::linalg::conjugate_gradients::{Convergence, observe_path};
 use crate::linalg::dense::{add_product, multiply_into};
 use crate::linalg::lanes;
 use crate::linalg::operator::require_table;
@@ -51,7 +51,7 @@ pub fn held_out_errors(
     folds: &[Fold],
     alphas: &[f64],
     settings: Settings,
-) -> Result<Vec<(Array1<f64>, Outcome)>> {
+) -> Result<Vec<(Array1<f64>, Convergence)>> {
     let is_usable =
         |rows: &[usize]| !rows.is_empty() && rows.iter().all(|&row| row < classes.labels.len());
     if !folds.iter().all(|fold| is_usable(&fold.training) && is_usable(&fold.held_out)) {
@@ -68,14 +68,14 @@ pub fn held_out_errors(
             *values -= &training.summary().mean;
         }
         let trial = Trial { training: &training, targets: &targets, held_out, labels };
-        let (errors, outcome) = if settings.l1_ratio == 0.0 {
+        let (errors, convergence) = if settings.l1_ratio == 0.0 {
             trial.ridge_path(alphas, settings)?
         } else {
             let errors = |block: &_, weights: &_| trial.error(block, &trial.predict(weights));
             let blocks = Reduced::new(&training, &targets)?.follow(alphas, settings, errors)?;
-            add_blocks(blocks.into_iter().map(|(last, errors)| (errors, last.outcome)), alphas)
+            add_blocks(blocks.into_iter().map(|(last, errors)| (errors, last.convergence)), alphas)
         };
-        Ok((errors / (fold.held_out.len() * classes.count()) as f64, outcome))
+        Ok((errors / (fold.held_out.len() * classes.count()) as f64, convergence))
     })
 }
 
@@ -108,7 +108,7 @@ impl Trial<'_> {
         Block::total(errors.map(|(truth, &guess)| (truth - guess) * (truth - guess))).0.iter().sum()
     }
 
-    fn ridge_path(&self, alphas: &[f64], settings: Settings) -> Result<(Array1<f64>, Outcome)> {
+    fn ridge_path(&self, alphas: &[f64], settings: Settings) -> Result<(Array1<f64>, Convergence)> {
         let rows = self.targets.classes.labels.len() as f64;
         let penalties: Vec<_> = alphas.iter().map(|alpha| alpha * rows).collect();
         let training = match (self.training, &self.held_out) {
@@ -118,9 +118,9 @@ impl Trial<'_> {
         };
         let blocks = parallel_map(lanes::runs(self.targets.classes.count()), |block| {
             let (moments, predict) = (self.targets.moments_block(&block), |w: &_| self.predict(w));
-            let (predictions, outcome) =
+            let (predictions, convergence) =
                 observe_path(training, moments, &penalties, settings.stopping, predict)?;
-            Ok((predictions.iter().map(|guess| self.error(&block, guess)).collect(), outcome))
+            Ok((predictions.iter().map(|guess| self.error(&block, guess)).collect(), convergence))
         })?;
         Ok(add_blocks(blocks, alphas))
     }
@@ -130,7 +130,7 @@ impl Trial<'_> {
         &self,
         held_out: ArrayView2<f64>,
         penalties: &[f64],
-    ) -> Result<(Array1<f64>, Outcome)> {
+    ) -> Result<(Array1<f64>, Convergence)> {
         require_table(
             "held-out samples times classes",
             self.labels.len(),
@@ -147,16 +147,16 @@ impl Trial<'_> {
             add_product(errors.view_mut(), -1.0, scores.view(), weights.view());
             Ok(errors.pow2().sum())
         })?;
-        Ok((errors.into(), Outcome::DIRECT))
+        Ok((errors.into(), Convergence::DIRECT))
     }
 }
 
 fn add_blocks(
-    blocks: impl IntoIterator<Item = (Vec<f64>, Outcome)>,
+    blocks: impl IntoIterator<Item = (Vec<f64>, Convergence)>,
     alphas: &[f64],
-) -> (Array1<f64>, Outcome) {
-    let start = (Array1::zeros(alphas.len()), Outcome::DIRECT);
-    blocks.into_iter().fold(start, |(total, all), (errors, outcome)| {
-        (total + Array1::from(errors), all.and(outcome))
+) -> (Array1<f64>, Convergence) {
+    let start = (Array1::zeros(alphas.len()), Convergence::DIRECT);
+    blocks.into_iter().fold(start, |(total, all), (errors, convergence)| {
+        (total + Array1::from(errors), all.and(convergence))
     })
 }

@@ -1,4 +1,4 @@
-//! Fisher's direction for two classes.
+//! Fisher's linear discriminant: the direction for two classes.
 //!
 //! It is `St^+ (u1 - u0)` on standardised columns. That is parallel to `Sw^-1 (u1 - u0)` wherever
 //! the latter exists, and keeps a perfectly separating direction, which `Sw^+` would discard.
@@ -6,8 +6,9 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::thresholds::Scores;
-use super::{Classes, NO_SEPARATION, no_direction};
 use crate::error::{Error, Result};
+use crate::learn::classes::Classes;
+use crate::learn::projection::{NO_SEPARATION, no_direction};
 use crate::linalg::centered::CenteredDense;
 use crate::linalg::operator::{Operator, Targets};
 use crate::linalg::projection::project_dense;

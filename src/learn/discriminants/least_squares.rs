@@ -8,43 +8,38 @@
 
 use ndarray::{Array1, Array2};
 
-use super::reduced::Reduced;
-use super::{Classes, Indicators, Projection, no_direction};
+use super::lasso::{Reduced, Settings, Solved};
 use crate::error::Result;
+use crate::learn::classes::{Classes, Indicators};
+use crate::learn::projection::{Projection, no_direction};
 use crate::linalg::centered::{Centered, Samples};
-use crate::linalg::conjugate_gradients::{self, Outcome, Stopping};
+use crate::linalg::conjugate_gradients::{self, Convergence, Stopping};
 use crate::linalg::lanes;
 use crate::linalg::ridge;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::Block;
 
 /// Sparse samples are solved directly if their shorter side is at most this. Without a penalty,
-/// iteration is slow, so the direct solve pays for longer.
+/// iteration is slow, so the direct solve pays for longer. How the two were set is not recorded.
 const DIRECT_ORDER: usize = 512;
 const DIRECT_ORDER_UNPENALISED: usize = 4096;
 
-/// The default L1 penalty, as a share of the least that leaves no feature.
+/// The default L1 penalty, as a share of the least that leaves no feature: glmnet's for wide data.
 const DEFAULT_SPARSITY: f64 = 0.01;
-
-#[derive(Clone, Copy)]
-pub struct Settings {
-    pub l1_ratio: f64,
-    pub stopping: Stopping,
-}
 
 pub struct Fit {
     pub projection: Projection,
     pub alpha: f64,
     /// One per class.
     pub gaps: Array1<f64>,
-    pub outcome: Outcome,
+    pub convergence: Convergence,
 }
 
 /// A column of weights per class, and how well they were found.
 pub struct Solution {
     pub weights: Array2<f64>,
     pub gaps: Array1<f64>,
-    pub outcome: Outcome,
+    pub convergence: Convergence,
 }
 
 /// Fits with this `alpha`, or with one that suits the data.
@@ -62,14 +57,14 @@ pub fn fit(
         None if settings.l1_ratio == 0.0 => default_ridge(&centered)?,
         None => DEFAULT_SPARSITY * largest_alpha(&targets, settings.l1_ratio)?,
     };
-    let Solution { weights, gaps, outcome } = if alpha * settings.l1_ratio == 0.0 {
+    let Solution { weights, gaps, convergence } = if alpha * settings.l1_ratio == 0.0 {
         solve_ridge(&centered, &targets, alpha, settings.stopping)?
     } else {
         let blocks = Reduced::new(&centered, &targets)?.follow(&[alpha], settings, |_, _| ())?;
         Solution::from_blocks(&targets, blocks.into_iter().map(|(block, _)| block).collect())
     };
     let projection = Projection { mean: centered.summary().mean.clone(), directions: weights };
-    Ok(Fit { projection: projection.restore_features(kept, features), alpha, gaps, outcome })
+    Ok(Fit { projection: projection.restore_features(kept, features), alpha, gaps, convergence })
 }
 
 /// The `alpha` for which `n alpha` is the mean squared length of a centred sample.
@@ -100,25 +95,18 @@ pub fn solve_ridge(
         _ => {
             let weights = ridge::solve(samples.operator(), targets, penalty)?;
             let gaps = Array1::zeros(weights.ncols());
-            return Ok(Solution { weights, gaps, outcome: Outcome::DIRECT });
+            return Ok(Solution { weights, gaps, convergence: Convergence::DIRECT });
         }
     };
     let blocks = parallel_map(lanes::runs(targets.classes.count()), |block| {
         let moments = targets.moments_block(&block);
-        let (weights, squares, outcome) =
+        let (weights, squares, convergence) =
             conjugate_gradients::solve(sparse, moments, penalty, stopping)?;
         // An unpenalised problem has no finite gap short of its exact solution.
         let gap = |lane| if squares[lane] > 0.0 { squares[lane] / (2.0 * penalty) } else { 0.0 };
-        Ok(Solved { weights, gaps: Block::from_fn(gap), outcome })
+        Ok(Solved { weights, gaps: Block::from_fn(gap), convergence })
     })?;
     Ok(Solution::from_blocks(targets, blocks))
-}
-
-/// The solution for one block of classes. Its gaps are `n` times those of the stated objective.
-pub struct Solved {
-    pub weights: Vec<Block>,
-    pub gaps: Block,
-    pub outcome: Outcome,
 }
 
 impl Solution {
@@ -127,7 +115,9 @@ impl Solution {
         let gaps = blocks.iter().flat_map(|block| block.gaps.0).take(shape.1);
         Self {
             gaps: gaps.map(|gap| gap / rows).collect(),
-            outcome: blocks.iter().fold(Outcome::DIRECT, |all, block| all.and(block.outcome)),
+            convergence: blocks
+                .iter()
+                .fold(Convergence::DIRECT, |all, block| all.and(block.convergence)),
             weights: lanes::unpack(shape, blocks.into_iter().map(|block| block.weights)),
         }
     }

@@ -11,8 +11,9 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::{Classes, Projection, component_count, order_ties};
 use crate::error::{Error, Result};
+use crate::learn::classes::Classes;
+use crate::learn::projection::{Projection, component_count, order_ties};
 use crate::linalg::centered::CenteredDense;
 use crate::linalg::dense::{Eigen, add_product, gram, product, symmetric_eigen};
 

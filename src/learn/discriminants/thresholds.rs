@@ -4,8 +4,8 @@
 //! some measure `a` of each class, at `(a1 m0 + a0 m1) / (a0 + a1)`: the class with the larger
 //! measure gets the more room.
 
-use super::Classes;
 use crate::error::{Result, choose};
+use crate::learn::classes::Classes;
 
 /// The closed-form rules, in the order of [`Scores::candidates`].
 pub const RULES: [&str; 11] = [

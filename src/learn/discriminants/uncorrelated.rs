@@ -6,13 +6,13 @@
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 use super::least_squares::solve_ridge;
-use super::{
-    Classes, Indicators, Projection, class_combinations, component_count, leading_directions,
-    order_ties,
-};
 use crate::error::Result;
+use crate::learn::classes::{Classes, Indicators};
+use crate::learn::projection::{
+    Projection, class_combinations, component_count, leading_directions, order_ties,
+};
 use crate::linalg::centered::Samples;
-use crate::linalg::conjugate_gradients::{Outcome, Stopping};
+use crate::linalg::conjugate_gradients::{Convergence, Stopping};
 use crate::linalg::dense::{gram, product};
 use crate::linalg::operator::{Operator, require_gram_order, require_table};
 use crate::linalg::spectrum::Spectrum;
@@ -21,7 +21,7 @@ pub struct Fit {
     pub projection: Projection,
     /// The share of each component's variance that lies between the classes.
     pub separations: Array1<f64>,
-    pub outcome: Outcome,
+    pub convergence: Convergence,
 }
 
 pub fn fit(
@@ -46,7 +46,7 @@ pub fn fit(
     let (mut separations, mut directions) =
         leading_directions(overlap.view(), classes.count() - 1, weights.view())?;
     directions /= &separations.sqrt();
-    if solution.outcome.iterations > 1 {
+    if solution.convergence.iterations > 1 {
         (separations, directions) = refine(centered.operator(), between.view(), directions)?;
     }
     order_ties(&separations, &mut directions)?;
@@ -57,7 +57,7 @@ pub fn fit(
         projection: Projection::with_fixed_signs(mean, directions.to_owned())
             .restore_features(kept, features),
         separations: separations.slice(s![..count]).mapv(|share| share.min(1.0)),
-        outcome: solution.outcome,
+        convergence: solution.convergence,
     })
 }
 

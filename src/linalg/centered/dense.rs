@@ -1,10 +1,11 @@
 //! Dense samples, centred tile by tile as they are used, so that an offset costs no digits.
 
 use std::ops::Range;
+use std::slice::ChunksExactMut;
 
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, Order, Zip, s};
 
-use super::{Groups, Summary, inverse_length};
+use super::summary::{Centering, Groups, Summary, inverse_length};
 use crate::error::{Error, Result, require_finite};
 use crate::linalg::dense::{add_product, gram, gram_of_blocks, product_of_tiles};
 use crate::linalg::operator::Operator;
@@ -18,9 +19,10 @@ const MAX_SHARES: usize = 32;
 
 const ROW_MAJOR: &str = "samples are row-major";
 
-/// `(X - mean) diag(scale)`.
+/// `diag(weights)^1/2 (X - mean) diag(scale)`.
 pub struct CenteredDense<'a> {
     values: CowArray<'a, f64, Ix2>,
+    centering: Centering<'a>,
     /// Of the samples before scaling.
     pub summary: Summary,
     pub scale: Array1<f64>,
@@ -29,8 +31,12 @@ pub struct CenteredDense<'a> {
 impl<'a> CenteredDense<'a> {
     /// Centres row-major samples.
     pub fn new(values: ArrayView2<'a, f64>) -> Result<Self> {
+        Self::weighted(values, Centering::PLAIN)
+    }
+
+    pub fn weighted(values: ArrayView2<'a, f64>, centering: Centering<'a>) -> Result<Self> {
         let groups = Groups { labels: &vec![0; values.nrows()], sizes: &[values.nrows()] };
-        Ok(Self::with_sums(values.into(), groups)?.0)
+        Ok(Self::summarize(values.into(), groups, centering)?.0)
     }
 
     /// Also gives, per column and group, the sum of the centred values.
@@ -38,75 +44,113 @@ impl<'a> CenteredDense<'a> {
         values: CowArray<'a, f64, Ix2>,
         groups: Groups,
     ) -> Result<(Self, Array2<f64>)> {
+        Self::summarize(values, groups, Centering::PLAIN)
+    }
+
+    fn summarize(
+        values: CowArray<'a, f64, Ix2>,
+        groups: Groups,
+        centering: Centering<'a>,
+    ) -> Result<(Self, Array2<f64>)> {
         let (rows, columns) = values.dim();
         if values.is_empty() {
             return Err(Error::invalid("X", "must not be empty"));
         }
-        let mut table = sums_about_first_row(values.view(), groups)?;
+        // Measuring from a sample makes a constant column exactly zero, and keeps offsets out.
+        let heaviest = (0..rows).find(|&row| centering.weight(row) == 1.0).unwrap_or(0);
+        let origin = &values.row(heaviest) * f64::from(centering.removes_mean);
+        let mut table = sums_about(&origin, values.view(), groups, centering)?;
         let mut squares = table.row(groups.sizes.len()).to_owned();
-        table.slice_axis_inplace(Axis(0), (..groups.sizes.len()).into());
-        let shift = table.sum_axis(Axis(0)) / rows as f64;
-        for (mut sums, &size) in table.rows_mut().into_iter().zip(groups.sizes) {
-            sums.scaled_add(-(size as f64), &shift);
-        }
         if !squares.sum().is_finite() {
             require_finite("X", values.as_slice().expect(ROW_MAJOR), columns)?;
         }
-        squares.zip_mut_with(&shift, |squares, shift| *squares -= rows as f64 * shift * shift);
-        let summary = Summary { mean: shift + values.row(0), squares };
+        table.slice_axis_inplace(Axis(0), (..groups.sizes.len()).into());
+        let total = centering.total(rows);
+        let shift = table.sum_axis(Axis(0)) * f64::from(centering.removes_mean) / total;
+        for (mut sums, &size) in table.rows_mut().into_iter().zip(groups.sizes) {
+            sums.scaled_add(-(size as f64), &shift);
+        }
+        squares.zip_mut_with(&shift, |squares, shift| *squares -= total * shift * shift);
+        let summary = Summary { mean: shift + origin, squares };
         summary.require_in_range()?;
-        Ok((Self { values, summary, scale: Array1::ones(columns) }, table.reversed_axes()))
+        let scale = Array1::ones(columns);
+        Ok((Self { values, centering, summary, scale }, table.reversed_axes()))
+    }
+
+    /// One over each column's length, or zero for a constant column.
+    pub fn inverse_lengths(&self) -> Array1<f64> {
+        let total = self.centering.total(self.dim().0);
+        let scale = |&squares: &f64, &mean: &f64| inverse_length(squares, mean, total);
+        Zip::from(&self.summary.squares).and(&self.summary.mean).map_collect(scale)
     }
 
     /// Gives every column unit length, but constant ones none.
-    pub fn standardized(mut self) -> Self {
-        let Summary { mean, squares } = &self.summary;
-        let scale = |&squares: &f64, &mean: &f64| inverse_length(squares, mean, self.dim().0);
-        self.scale = Zip::from(squares).and(mean).map_collect(scale);
-        self
+    pub fn standardized(self) -> Self {
+        Self { scale: self.inverse_lengths(), ..self }
     }
 
     /// Whether sums of products may be centred afterwards, at the cost of a digit at most.
     fn is_near_origin(&self) -> bool {
         let rows = self.dim().0 as f64;
         let Summary { mean, squares } = &self.summary;
-        Zip::from(mean).and(squares).all(|mean, squares| rows * mean * mean <= 9.0 * squares)
+        let is_near = |mean: &f64, squares: &f64| rows * mean * mean <= 9.0 * squares;
+        self.centering.weights.is_none() && Zip::from(mean).and(squares).all(is_near)
     }
 
     /// A rectangle of the centred matrix.
     pub fn tile(&self, rows: Range<usize>, columns: Range<usize>) -> Array2<f64> {
-        let shape = (rows.len(), columns.len());
-        Array2::from_shape_vec(shape, vectorized!(simd => self.entries(simd, rows, columns)))
-            .expect("a tile has as many entries as its shape says")
+        self.tile_with_room(rows, columns, 0)
+    }
+
+    /// The same, followed by so many `spare` columns of zeros.
+    pub fn tile_with_room(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        spare: usize,
+    ) -> Array2<f64> {
+        let mut tile = Array2::zeros((rows.len(), columns.len() + spare));
+        let lines = tile.as_slice_mut().expect(ROW_MAJOR).chunks_exact_mut(columns.len() + spare);
+        vectorized!(simd => self.fill(simd, rows, columns, lines));
+        tile
     }
 
     #[simd]
-    fn entries<S: Simd>(&self, simd: S, rows: Range<usize>, columns: Range<usize>) -> Vec<f64> {
+    fn fill<S: Simd>(
+        &self,
+        simd: S,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        lines: ChunksExactMut<f64>,
+    ) {
         let values = self.values.as_slice().expect(ROW_MAJOR);
         let mean = &self.summary.mean.as_slice().expect(ROW_MAJOR)[columns.clone()];
         let scale = &self.scale.as_slice().expect(ROW_MAJOR)[columns.clone()];
-        let mut tile = vec![0.0; rows.len() * columns.len()];
-        for (row, out) in rows.zip(tile.chunks_exact_mut(columns.len())) {
+        for (row, out) in rows.zip(lines) {
+            let root = self.centering.weights.map_or(1.0, |weights| weights[row].sqrt());
             let row = &values[row * self.values.ncols()..][columns.clone()];
             let Some(last) = row.len().checked_sub(LANES) else {
-                (0..row.len()).for_each(|at| out[at] = (row[at] - mean[at]) * scale[at]);
+                (0..row.len()).for_each(|at| out[at] = (row[at] - mean[at]) * root * scale[at]);
                 continue;
             };
             for at in (0..row.len()).step_by(LANES) {
                 // The last vector overlaps the one before it, so short rows need no scalar tail.
                 let at = at.min(last);
                 let load = |values: &[f64]| f64x8::from_slice(simd, &values[at..at + LANES]);
-                ((load(row) - load(mean)) * load(scale)).store_slice(&mut out[at..at + LANES]);
+                ((load(row) - load(mean)) * root * load(scale))
+                    .store_slice(&mut out[at..at + LANES]);
             }
         }
-        tile
     }
 }
 
 /// A row of sums per group, then a row of sums of squares.
-///
-/// Measuring from a sample makes a constant column exactly zero, and keeps offsets out of the sums.
-fn sums_about_first_row(values: ArrayView2<f64>, groups: Groups) -> Result<Array2<f64>> {
+fn sums_about(
+    origin: &Array1<f64>,
+    values: ArrayView2<f64>,
+    groups: Groups,
+    centering: Centering,
+) -> Result<Array2<f64>> {
     let ((rows, columns), lines) = (values.dim(), groups.sizes.len() + 1);
     let shares = (rows * columns.min(TASK_COLUMNS) / TASK_ENTRIES).min(rows / (16 * lines));
     let share = rows.div_ceil(shares.clamp(1, MAX_SHARES));
@@ -114,11 +158,14 @@ fn sums_about_first_row(values: ArrayView2<f64>, groups: Groups) -> Result<Array
         let rows = top..rows.min(top + share);
         let mut table = Array2::zeros((lines, columns));
         let width = TASK_COLUMNS.max(TASK_ENTRIES / rows.len());
-        let panels = values.axis_chunks_iter(Axis(1), width);
-        parallel_map(panels.zip(table.axis_chunks_iter_mut(Axis(1), width)), |(panel, table)| {
-            let (part, labels) = (panel.slice(s![rows.clone(), ..]), &groups.labels[rows.clone()]);
-            let origin = panel.row(0).to_slice().expect(ROW_MAJOR);
-            vectorized!(simd => accumulate(simd, part, origin, labels, table));
+        let panels = (0..columns).step_by(width).zip(table.axis_chunks_iter_mut(Axis(1), width));
+        parallel_map(panels, |(left, table)| {
+            let run = left..left + table.ncols();
+            let (part, origin) =
+                (values.slice(s![rows.clone(), run.clone()]), origin.slice(s![run]));
+            let kinds = rows.clone().map(|row| (groups.labels[row], centering.weight(row)));
+            let origin = origin.to_slice().expect(ROW_MAJOR);
+            vectorized!(simd => accumulate(simd, part, origin, kinds, table));
             Ok(())
         })?;
         Ok(table)
@@ -131,12 +178,12 @@ fn accumulate<S: Simd>(
     simd: S,
     values: ArrayView2<f64>,
     origin: &[f64],
-    labels: &[usize],
+    labels_and_weights: impl Iterator<Item = (usize, f64)>,
     mut table: ArrayViewMut2<f64>,
 ) {
     let mut sums: Vec<_> = table.outer_iter_mut().filter_map(|line| line.into_slice()).collect();
     let squares = sums.pop().expect(ROW_MAJOR);
-    for (row, &label) in values.outer_iter().zip(labels) {
+    for (row, (label, weight)) in values.outer_iter().zip(labels_and_weights) {
         let (row, sums) = (row.to_slice().expect(ROW_MAJOR), &mut *sums[label]);
         let whole = blocks(row).iter().zip(blocks(origin));
         for ((values, origin), (sums, squares)) in
@@ -144,13 +191,14 @@ fn accumulate<S: Simd>(
         {
             let load = f64x8::load_array_ref;
             let offsets = load(simd, values) - load(simd, origin);
-            (offsets + load(simd, sums)).store_array(sums);
-            offsets.mul_add(offsets, load(simd, squares)).store_array(squares);
+            let weighted = offsets * weight;
+            (weighted + load(simd, sums)).store_array(sums);
+            weighted.mul_add(offsets, load(simd, squares)).store_array(squares);
         }
         for at in row.len() / LANES * LANES..row.len() {
             let offset = row[at] - origin[at];
-            sums[at] += offset;
-            squares[at] += offset * offset;
+            sums[at] += weight * offset;
+            squares[at] += weight * offset * offset;
         }
     }
 }

@@ -5,17 +5,17 @@
 
 mod dense;
 mod sparse;
+mod summary;
 
-use std::ops::RangeInclusive;
-
-use ndarray::{Array1, Array2, ArrayView2, CowArray, Ix2};
+use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 
 pub use dense::CenteredDense;
 pub use sparse::{CenteredSparse, combine_columns};
+pub use summary::{Centering, Groups, Summary, inverse_length};
 
 use super::operator::Operator;
 use super::sparse::Sparse;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// A matrix with a row per sample.
 pub enum Samples<'a> {
@@ -29,21 +29,6 @@ pub enum Samples<'a> {
 pub enum Centered<'a> {
     Dense(CenteredDense<'a>),
     Sparse(CenteredSparse<'a>),
-}
-
-/// A partition of the rows.
-#[derive(Clone, Copy)]
-pub struct Groups<'a> {
-    /// The group of each row.
-    pub labels: &'a [usize],
-    pub sizes: &'a [usize],
-}
-
-/// What the first pass learns of each column.
-pub struct Summary {
-    pub mean: Array1<f64>,
-    /// The sum of squares about the mean.
-    pub squares: Array1<f64>,
 }
 
 impl<'a> Samples<'a> {
@@ -117,23 +102,4 @@ impl Centered<'_> {
             Self::Sparse(sparse) => sparse,
         }
     }
-}
-
-impl Summary {
-    /// For samples that are known to be finite.
-    fn require_in_range(&self) -> Result<()> {
-        // Room to spare for the products and quotients that follow.
-        const RANGE: RangeInclusive<f64> = 1e-250..=1e250;
-        let total = self.squares.sum();
-        if total == 0.0 || RANGE.contains(&total) {
-            return Ok(());
-        }
-        Err(Error::invalid("X", "is too large or too small to be squared: rescale it"))
-    }
-}
-
-/// One over a column's length, or zero if it varies by no more than the rounding of its mean.
-pub fn inverse_length(squares: f64, mean: f64, rows: usize) -> f64 {
-    let rounding = 4.0 * f64::EPSILON * mean.abs() * (rows as f64).sqrt();
-    if squares.sqrt() > rounding && squares.is_normal() { squares.sqrt().recip() } else { 0.0 }
 }

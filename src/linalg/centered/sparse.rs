@@ -5,7 +5,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, Zip};
 
-use super::{Groups, Summary};
+use super::summary::{Groups, Summary};
 use crate::error::{Error, Result};
 use crate::linalg::lanes::map_columns;
 use crate::linalg::operator::Operator;

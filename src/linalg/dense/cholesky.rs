@@ -8,7 +8,8 @@ use faer::linalg::triangular_solve::{
 };
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, s};
 
-use super::{as_faer, as_faer_mut, multiply_into};
+use super::product::multiply_into;
+use super::storage::{as_faer, as_faer_mut};
 
 /// The factor of a symmetric positive definite matrix.
 pub struct Cholesky {

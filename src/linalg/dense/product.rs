@@ -9,7 +9,7 @@ use ndarray::{
     Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, Order, s,
 };
 
-use super::{as_faer, as_faer_mut, try_zeros};
+use super::storage::{as_faer, as_faer_mut, try_zeros};
 use crate::error::Result;
 use crate::runtime::{checkpoint, parallel_map};
 

@@ -1,4 +1,4 @@
-//! The triangle `R` of a QR factorisation: `R'R = A'A`, without squaring the condition number.
+//! The triangle `R` of a tall-skinny QR (TSQR): `R'R = A'A`, without squaring the condition number.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use faer::linalg::qr::no_pivoting::factor::{
 use faer::{Mat, Par};
 use ndarray::{Array2, ArrayView2, CowArray, Ix2, ShapeBuilder, s};
 
-use super::as_faer_mut;
+use super::storage::as_faer_mut;
 use crate::error::Result;
 use crate::runtime::{checkpoint, parallel_map};
 

@@ -8,7 +8,9 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{as_faer, orthonormal_rows, product, to_array};
+use super::cholesky::orthonormal_rows;
+use super::product::product;
+use super::storage::{as_faer, to_array};
 use crate::error::{Error, Result};
 
 /// `A = vectors diag(values) vectors'`.

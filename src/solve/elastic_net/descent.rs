@@ -12,17 +12,24 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{Columns, Penalty};
+use super::columns::Columns;
 use crate::error::Result;
 use crate::linalg::dense::{Cholesky, apply};
 use crate::linalg::vector::squared_norm;
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 
-/// Sweeps in a cycle, and cycles before the working set is renewed.
+/// Sweeps in a cycle, and cycles before the working set is renewed. They affect only the time.
 const MEMORY: usize = 5;
 const MAX_CYCLES: usize = 30;
 const CYCLES_BEFORE_SHUFFLING: usize = 3;
+
+#[derive(Clone, Copy)]
+pub struct Penalty {
+    /// Above zero.
+    pub l1: f64,
+    pub l2: f64,
+}
 
 pub struct WorkingSet<'a, C> {
     pub columns: &'a C,

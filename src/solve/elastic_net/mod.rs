@@ -1,4 +1,4 @@
-//! The elastic net, for eight targets at a time. Each is its own problem:
+//! The elastic net by coordinate descent on working sets, for eight targets at a time:
 //!
 //! ```text
 //! min_w  |y - X w|^2 / 2 + l1 |w|_1 + l2 |w|^2 / 2
@@ -17,25 +17,20 @@ mod columns;
 mod descent;
 
 pub use columns::{Columns, DenseColumns};
+pub use descent::Penalty;
 
 use self::descent::WorkingSet;
 use crate::error::Result;
-use crate::linalg::conjugate_gradients::{Outcome, Stopping};
+use crate::linalg::conjugate_gradients::{Convergence, Stopping};
 use crate::linalg::vector::{dot, squared_norm};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 
 /// A working set takes in this many violators, or as many as it has weights if that is more.
+/// How this and the next were set is not recorded; they affect only the time.
 const MIN_NEWCOMERS: usize = 50;
 /// A round aims to cut the worst violation to this share.
 const PROGRESS_PER_ROUND: f64 = 0.1;
-
-#[derive(Clone, Copy)]
-pub struct Penalty {
-    /// Above zero.
-    pub l1: f64,
-    pub l2: f64,
-}
 
 /// Solves for one penalty after another, each from the solution before.
 pub struct ElasticNet<'a, C> {
@@ -102,7 +97,7 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
     }
 
     /// Iterates until every gap is at most `tolerance y'y / 2`.
-    pub fn solve(&mut self, penalty: Penalty, stopping: Stopping) -> Result<Outcome> {
+    pub fn solve(&mut self, penalty: Penalty, stopping: Stopping) -> Result<Convergence> {
         let mut open: Vec<usize> = (0..LANES).collect();
         let mut iterations = 0;
         self.problems.iter_mut().for_each(|problem| problem.last_violation = f64::INFINITY);
@@ -124,7 +119,7 @@ impl<'a, C: Columns> ElasticNet<'a, C> {
                 }
             }
             if unsolved.is_empty() || iterations == stopping.max_iterations {
-                return Ok(Outcome { iterations, converged: unsolved.is_empty() });
+                return Ok(Convergence { iterations, converged: unsolved.is_empty() });
             }
             let residuals: Vec<_> = (0..self.problems[0].residual.len())
                 .map(|row| Block::from_fn(|lane| self.problems[lane].residual[row]))

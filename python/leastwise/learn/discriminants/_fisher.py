@@ -76,13 +76,12 @@ class FisherDiscriminant(ClassifierMixin, BaseEstimator):
                 f"Only binary classification is supported. y holds {len(classes)} classes: "
                 "wrap the estimator in sklearn.multiclass.OneVsOneClassifier"
             )
-        direction, cuts, self.projected_means_, self.projected_stds_ = fit_fisher(
-            samples, labels, str(self.scoring), self.threshold == "sweep"
-        )
+        fit = fit_fisher(samples, labels, str(self.scoring), self.threshold == "sweep")
         self.classes_ = classes
-        self.thresholds_ = dict(zip(_THRESHOLDS, cuts, strict=False))
+        self.projected_means_, self.projected_stds_ = fit["means"], fit["deviations"]
+        self.thresholds_ = dict(zip(_THRESHOLDS, fit["cuts"], strict=False))
         self.threshold_ = self.thresholds_[self.threshold]
-        self.coef_ = direction[np.newaxis]
+        self.coef_ = fit["direction"][np.newaxis]
         return self
 
     @property

@@ -34,11 +34,10 @@ class _IndicatorRegression(LinearProjection):
 
     def _solve(self, matrix: Any, labels: NDArray[np.intp], alpha: float | None) -> bool:
         """Set the fitted attributes, and say whether the solver converged."""
-        projection, self.alpha_, self.dual_gap_, (self.n_iter_, converged) = fit_least_squares(
-            matrix, labels, alpha, self._settings()
-        )
-        self._set_projection(*projection)
-        return converged
+        fit = fit_least_squares(matrix, labels, alpha, self._settings())
+        self._set_projection(fit)
+        self.alpha_, self.dual_gap_, self.n_iter_ = fit["alpha"], fit["gaps"], fit["iterations"]
+        return bool(fit["converged"])
 
 
 class LeastSquaresLDA(_IndicatorRegression):

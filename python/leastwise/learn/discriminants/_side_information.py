@@ -134,7 +134,7 @@ class SideInformationLDA(LinearProjection):
             number("pca_energy", self.pca_energy, high=1, positive=True),
             number("within_energy", self.within_energy, high=1, positive=True),
         )
-        self._set_projection(*fit_side_information(samples, known, settings))
+        self._set_projection(fit_side_information(samples, known, settings))
         return self
 
 

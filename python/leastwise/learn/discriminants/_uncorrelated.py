@@ -70,14 +70,15 @@ class UncorrelatedLDA(LinearProjection):
         self
         """
         samples, self.classes_, labels = classification_data(self, X, y, sparse=True)
-        projection, self.separation_, (self.n_iter_, converged) = fit_uncorrelated(
+        fit = fit_uncorrelated(
             for_solver(samples),
             labels,
             count_or_none("n_components", self.n_components, high=len(self.classes_) - 1),
             number("tol", self.tol),
             count("max_iter", self.max_iter),
         )
-        self._set_projection(*projection)
-        if not converged:
+        self._set_projection(fit)
+        self.separation_, self.n_iter_ = fit["separations"], fit["iterations"]
+        if not fit["converged"]:
             warn_unconverged(self)
         return self

@@ -96,11 +96,9 @@ class ConstrainedRidge(LinearEstimate):
         has_intercept = flag("fit_intercept", self.fit_intercept)
         samples, target, weights = regression_data(self, X, y, sample_weight)
         matrix, values = self._constraints(samples.shape[1])
-        estimate, chosen = fit_ridge(
-            samples, target, weights, self.alpha, matrix, values, has_intercept
-        )
-        self._set_estimate(estimate)
-        self.alpha_ = np.array(self.alpha, float)[()] if chosen is None else chosen
+        fit = fit_ridge(samples, target, weights, self.alpha, matrix, values, has_intercept)
+        self._set_estimate(fit)
+        self.alpha_ = np.array(self.alpha, float)[()] if fit["alpha"] is None else fit["alpha"]
         return self
 
     def _constraints(self, features: int) -> tuple[FloatArray, FloatArray]:

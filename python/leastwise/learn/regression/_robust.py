@@ -92,11 +92,11 @@ class RobustRegression(LinearEstimate):
         has_intercept = flag("fit_intercept", self.fit_intercept)
         stopping = count("max_iter", self.max_iter), number("tol", self.tol)
         samples, target, _ = regression_data(self, X, y)
-        estimate, verdicts = fit_robust(samples, target, str(self.loss), has_intercept, *stopping)
-        self._set_estimate(estimate)
-        self.weights_, self.outliers_, rank, self.n_iter_, converged = verdicts
-        self.rank_ = rank - has_intercept
-        if not converged:
+        fit = fit_robust(samples, target, str(self.loss), has_intercept, *stopping)
+        self._set_estimate(fit)
+        self.weights_, self.outliers_, self.n_iter_ = fit["weights"], fit["outliers"], fit["steps"]
+        self.rank_ = fit["rank"] - has_intercept
+        if not fit["converged"]:
             warn_unconverged(self)
         if self.rank_ < self.n_features_in_:
             message = (

@@ -229,7 +229,7 @@ class LocalNMFLDA(_PartsModel):
         orthogonalize = flag("orthogonalize", self.orthogonalize)
         samples, self.classes_, labels = classification_data(self, X, y, any_size=True)
         self.parts_, settled = self._factorize(X, samples, local=True)
-        self._set_projection(*parts_discriminant(samples, labels, self.parts_, orthogonalize))
+        self._set_projection(parts_discriminant(samples, labels, self.parts_, orthogonalize))
         if not settled:
             warn_unconverged(self)
         return self

@@ -30,20 +30,21 @@ _UNLABELLED_NEIGHBOURS = 5
 _MAX_NEIGHBOURS = 4096
 
 
-def _fit_on_grid(estimator: Any, solve: Callable[..., Any]) -> tuple[FloatArray, FloatArray]:
-    """Run a solver on the estimator's grid, set ``alpha_``, and return the mean and directions."""
+def _fit_on_grid(estimator: Any, solve: Callable[..., Any]) -> dict[str, Any]:
+    """Run a solver on the estimator's grid, set ``alpha_``, and return the fit."""
     given = estimator.n_features_in_ if estimator.grid_shape is None else estimator.grid_shape
     lengths = given if isinstance(given, Sequence | np.ndarray) else [given]
     shape = [count("each length of grid_shape", length) for length in lengths]
     alpha = number_or_auto("alpha", estimator.alpha)
-    (mean, directions), estimator.alpha_, seems_transposed = solve(shape=shape, alpha=alpha)
-    if seems_transposed:
+    fit: dict[str, Any] = solve(shape=shape, alpha=alpha)
+    estimator.alpha_ = fit["alpha"]
+    if fit["seems_transposed"]:
         message = (
             f"the data are far smoother on a grid of {tuple(shape[::-1])} than of {tuple(shape)}: "
             "grid_shape should be the shape of one sample before it was flattened, rows first"
         )
         warnings.warn(message, UserWarning, stacklevel=3)
-    return mean, directions
+    return fit
 
 
 def _several_samples(estimator: Any, X: ArrayLike) -> FloatArray:
@@ -103,9 +104,9 @@ class SmoothRegression(LinearPrediction):
         """
         refuse_oversized(X)
         samples, target, _ = regression_data(self, X, y)
-        mean, weights = _fit_on_grid(self, partial(smooth_regression, samples, target))
-        self.coef_ = weights.ravel()
-        self.intercept_ = float(target.mean() - np.einsum("i,i", mean, self.coef_))
+        fit = _fit_on_grid(self, partial(smooth_regression, samples, target))
+        self.coef_ = fit["directions"].ravel()
+        self.intercept_ = float(target.mean() - np.einsum("i,i", fit["mean"], self.coef_))
         return self
 
 
@@ -173,7 +174,7 @@ class SmoothLDA(_SmoothProjection):
         samples, self.classes_, labels = classification_data(self, X, y)
         wanted = count_or_none("n_components", self.n_components, high=len(self.classes_) - 1)
         solve = partial(smooth_discriminant, samples, labels, components=wanted)
-        self._set_projection(*_fit_on_grid(self, solve))
+        self._set_projection(_fit_on_grid(self, solve))
         return self
 
 
@@ -223,7 +224,7 @@ class SmoothPCA(_SmoothProjection):
         """
         wanted = count_or_none("n_components", self.n_components)
         solve = partial(smooth_components, _several_samples(self, X), components=wanted)
-        self._set_projection(*_fit_on_grid(self, solve))
+        self._set_projection(_fit_on_grid(self, solve))
         return self
 
 
@@ -265,7 +266,7 @@ class _SmoothEmbedding(_SmoothProjection):
             samples, labels = _several_samples(self, X), None
             graph = self._graph, neighbours or _UNLABELLED_NEIGHBOURS
         solve = partial(smooth_embedding, samples, labels, graph, components=wanted)
-        self._set_projection(*_fit_on_grid(self, solve))
+        self._set_projection(_fit_on_grid(self, solve))
         return self
 
     def __sklearn_tags__(self) -> Any:

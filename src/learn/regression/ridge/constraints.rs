@@ -7,7 +7,7 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
 
 use crate::error::{Error, Result, require_at_most, require_finite};
-use crate::learn::regression::MAX_FEATURES;
+use crate::learn::regression::linear::MAX_FEATURES;
 use crate::linalg::dense::product;
 use crate::runtime::checkpoint;
 

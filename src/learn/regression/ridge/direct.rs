@@ -1,15 +1,15 @@
-//! A given penalty of any form: least squares on the stack `[X; L] N`.
+//! Tikhonov regularisation with a given matrix: least squares on the stack `[X; L] N`.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
 
-use super::System;
 use super::constraints::Eliminated;
 use super::design::Design;
 use super::penalty::Penalty;
+use super::system::System;
 use crate::error::{Error, Result, require_at_most};
-use crate::learn::regression::MAX_FEATURES;
+use crate::learn::regression::linear::MAX_FEATURES;
 use crate::linalg::dense::{gram, product, thin_svd};
-use crate::solve::least_squares::{inverse_triangle, triangle};
+use crate::linalg::least_squares::{inverse_triangle, triangle};
 
 /// A column this close to the span of the others, as a share of its length, depends on them.
 const DEPENDENT: f64 = 1e-12;
@@ -36,7 +36,7 @@ pub fn system(
     let inverse = inverse_triangle(upper.view());
 
     // Rounding goes with a column's length before centring.
-    let lengths = (design.spreads(reduced).pow2()
+    let lengths = (design.spreads.pow2()
         + design.means.slice(s![..-1]).pow2() * design.total_weight)
         .select(Axis(0), &constraints.free)
         .sqrt();

@@ -139,7 +139,7 @@ fn sums_over<S: Simd>(
     for first in rows.clone().step_by(LANES) {
         let (mut lanes, mut targets, mut weights) = ([&blank[..]; LANES], zero, zero);
         for (lane, row) in (first..rows.end).take(LANES).enumerate() {
-            weights[lane] = design.weight(row);
+            weights[lane] = design.centering.weight(row);
             if weights[lane] > 0.0 {
                 (lanes[lane], targets[lane]) =
                     (design.observations.row(row), design.observations.target[row]);

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayD, ArrayView1, ArrayViewD, Axis, Ix2, s};
 
 use super::design::Design;
 use crate::error::{Error, Result, require_at_most, require_finite};
-use crate::learn::regression::MAX_FEATURES;
+use crate::learn::regression::linear::MAX_FEATURES;
 use crate::linalg::dense::{apply, gram, symmetric_eigen};
 
 /// Asymmetry or a negative eigenvalue up to this share of the matrix is rounding.

@@ -6,36 +6,30 @@
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, Zip, s};
 
-use super::System;
 use super::constraints::Eliminated;
 use super::design::Design;
 use super::penalty::Penalty;
+use super::system::System;
 use crate::error::{Error, Result, choose, require_at_most};
-use crate::learn::regression::{MAX_FEATURES, scale_rows};
+use crate::learn::penalty::{NEGLIGIBLE, least_scoring};
+use crate::learn::regression::linear::{MAX_FEATURES, scale_rows};
 use crate::linalg::dense::qr::triangle_of_blocks;
 use crate::linalg::dense::{apply, product, solve_lower_triangular};
 use crate::linalg::spectrum::Spectrum;
 use crate::runtime::{checkpoint, parallel_map};
 
-/// The search runs this many times beyond the squared singular values, on either side.
-const MARGIN: f64 = 1e5;
-/// This share of the least squared singular value stands for no penalty.
-const NEGLIGIBLE: f64 = 1e-12;
-/// Steps of the coarse search, in `ln k`, and the parts into which the best two are cut.
-const COARSE_STEP: f64 = 0.7;
-const FINE_STEPS: usize = 16;
 /// Rows whose leave-one-out errors stay in cache.
 const BLOCK_ROWS: usize = 256;
 
 /// How the data choose the penalty.
 #[derive(Clone, Copy)]
-pub enum Rule {
+pub enum Criterion {
     GeneralizedCrossValidation,
     LeaveOneOut,
     PerDirection,
 }
 
-impl Rule {
+impl Criterion {
     pub fn from_name(name: &str) -> Result<Self> {
         let rules = [
             ("gcv", Self::GeneralizedCrossValidation),
@@ -107,15 +101,15 @@ impl<'a, 'data> Directions<'a, 'data> {
         self.system(diagonal, each.view())
     }
 
-    pub fn chosen_by(self, rule: Rule) -> Result<System> {
-        let penalty = match rule {
-            Rule::PerDirection => return self.per_direction(),
-            _ if self.strengths.is_empty() => 1.0,
-            Rule::LeaveOneOut => self.minimize(|penalties| self.leave_one_out(penalties))?,
-            Rule::GeneralizedCrossValidation => {
-                self.minimize(|penalties| Ok(self.generalized_cross_validation(penalties)))?
-            }
+    pub fn chosen_by(self, rule: Criterion) -> Result<System> {
+        let scores = |penalties: &[f64]| match rule {
+            Criterion::LeaveOneOut => self.leave_one_out(penalties),
+            _ => Ok(self.generalized_cross_validation(penalties)),
         };
+        if matches!(rule, Criterion::PerDirection) {
+            return self.per_direction();
+        }
+        let penalty = least_scoring(self.strengths.view(), scores)?;
         Ok(self.uniform(penalty))
     }
 
@@ -201,7 +195,7 @@ impl<'a, 'data> Directions<'a, 'data> {
                 let more_residual = product(left.view(), lost_target.view())?;
                 let less_leverage = product(squares.view(), lost.view())?;
                 for (index, squares) in squares.outer_iter().enumerate() {
-                    let weight = design.weight(first + index);
+                    let weight = design.centering.weight(first + index);
                     let repeats = if has_repeats { weight * design.weight_unit } else { 1.0 };
                     let share = repeats.max(1.0).recip();
                     let slack = 1.0 - share * (squares.sum() + weight * mean_leverage);
@@ -218,37 +212,6 @@ impl<'a, 'data> Directions<'a, 'data> {
             Ok(scores)
         })?;
         Ok(parts.into_iter().reduce(|total, part| total + part).unwrap_or_default().to_vec())
-    }
-
-    /// The penalty with the least score: a coarse grid in `ln k`, a fine one, then a parabola.
-    fn minimize(&self, scores: impl Fn(&[f64]) -> Result<Vec<f64>>) -> Result<f64> {
-        let best_of = |penalties: &[f64]| -> Result<(usize, Vec<f64>)> {
-            let scores = scores(penalties)?;
-            // A score must be better by more than rounding, so ties go to the stronger penalty.
-            let better = |best: usize, at: usize| {
-                if scores[at] < scores[best] * (1.0 - 1e-12) { at } else { best }
-            };
-            Ok(((0..scores.len()).fold(0, better), scores))
-        };
-        let descending = |top: f64, step: f64, steps: usize| -> Vec<f64> {
-            (0..=steps).map(|index| top * (-step * index as f64).exp()).collect()
-        };
-        let (strongest, weakest) = (self.strengths[0], self.strengths[self.strengths.len() - 1]);
-        let steps = ((strongest / weakest * MARGIN * MARGIN).ln() / COARSE_STEP).ceil() as usize;
-        let mut coarse = descending(strongest * MARGIN, COARSE_STEP, steps);
-        coarse.push(weakest * NEGLIGIBLE);
-        let (best, _) = best_of(&coarse)?;
-        if best == 0 || best >= steps {
-            return Ok(coarse[best]);
-        }
-
-        let step = 2.0 * COARSE_STEP / FINE_STEPS as f64;
-        let fine = descending(coarse[best - 1], step, FINE_STEPS);
-        let (best, scores) = best_of(&fine)?;
-        let best = best.clamp(1, FINE_STEPS - 1);
-        let (before, after) = (scores[best - 1] - scores[best], scores[best + 1] - scores[best]);
-        let offset = if before + after > 0.0 { (before - after) / (before + after) } else { 0.0 };
-        Ok(fine[best] * (-step * offset.clamp(-2.0, 2.0) / 2.0).exp())
     }
 }
 

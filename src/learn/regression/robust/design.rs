@@ -10,14 +10,12 @@ use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 
 use super::plane::Columns;
 use crate::error::{Error, Result};
-use crate::learn::regression::Observations;
+use crate::learn::regression::linear::Observations;
 use crate::linalg::dense::{apply, multiply_into, product, thin_svd};
-use crate::linalg::ridge;
+use crate::linalg::least_squares::{inverse_triangle, null_part, triangle};
 use crate::linalg::vector::squared_norm;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
-use crate::solve::least_squares::{inverse_triangle, triangle};
-use crate::solve::order::CaseWeights;
 use crate::solve::order::ranked;
 
 /// A direction this faint, among columns of unit length, is no direction.
@@ -40,7 +38,7 @@ pub struct Location {
     pub tied: f64,
 }
 
-pub struct Design<'a> {
+pub struct Whitening<'a> {
     pub observations: Observations<'a>,
     /// Of each feature.
     pub locations: Vec<Location>,
@@ -61,10 +59,7 @@ fn median_distance(values: &[f64], center: f64) -> (f64, f64) {
     if count == 0 {
         return (if center == 0.0 { 1.0 } else { center.abs() }, 1.0);
     }
-    distances.resize(padded(count), f64::INFINITY);
-    let rank = count.div_ceil(2) as f64 - 0.5;
-    let median =
-        vectorized!(simd => CaseWeights::equal(count).quantile(simd, &distances, rank, f64::NAN));
+    let median = ranked(&mut distances, (count - 1) / 2);
     (median.max(1e-300), 1.0 - count as f64 / values.len() as f64)
 }
 
@@ -77,7 +72,7 @@ impl Location {
     }
 }
 
-impl<'a> Design<'a> {
+impl<'a> Whitening<'a> {
     /// Takes medians from the `sample` of rows, and everything else from all.
     pub fn new(observations: Observations<'a>, sample: &[usize]) -> Result<Self> {
         let Observations { samples, target, has_intercept } = observations;
@@ -163,7 +158,7 @@ impl<'a> Design<'a> {
                 direction /= direction.slice(s![..-1]).fold(0.0, |most: f64, x| most.max(x.abs()));
             }
             let slopes = map.slice(s![..-1, ..]).to_owned();
-            let excess = ridge::solve(&null.slice(s![..-1, ..]), &slopes, 0.0)?;
+            let excess = null_part(null.slice(s![..-1, ..]), &slopes)?;
             map -= &product(null.view(), excess.view())?;
         }
         Ok(map * self.target_unit())

@@ -3,7 +3,7 @@
 //! A level with few rows hardly moves the median residual. So a start may miss it, or follow one
 //! outlier in it, and then reject all its sound rows. Here each level's own majority gets its say.
 
-use super::design::Design;
+use super::design::Whitening;
 use crate::solve::loss::OUTLIER_SCALES;
 
 /// A dummy column has at least this share of its values at the median, even if some are corrupt.
@@ -11,7 +11,7 @@ const MIN_TIED: f64 = 0.3;
 
 /// The rows of each level: one for each dummy column, and one for the reference level of each run
 /// of columns that exclude each other.
-pub fn find(design: &Design) -> Vec<Vec<usize>> {
+pub fn find(design: &Whitening) -> Vec<Vec<usize>> {
     let samples = design.observations.samples;
     let (mut levels, mut covered) = (Vec::new(), vec![false; samples.nrows()]);
     let close_run = |levels: &mut Vec<Vec<usize>>, covered: &mut Vec<bool>| {

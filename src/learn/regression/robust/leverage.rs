@@ -6,7 +6,7 @@
 
 use ndarray::Axis;
 
-use super::design::Design;
+use super::design::Whitening;
 use super::plane::Columns;
 use crate::error::Result;
 use crate::linalg::dense::product;
@@ -22,7 +22,7 @@ const MAX_MISFITS: f64 = 0.3;
 const MISFIT_DEVIATIONS: f64 = 3.0;
 
 pub struct Leverage<'a, 'data> {
-    design: &'a Design<'data>,
+    design: &'a Whitening<'data>,
     /// The inverse spread of each feature; zero for one that does not count.
     scales: Vec<f64>,
     /// Squared distances: the median, and that beyond which a row is far.
@@ -34,19 +34,19 @@ pub struct Leverage<'a, 'data> {
 }
 
 impl<'a, 'data> Leverage<'a, 'data> {
-    pub fn new(design: &'a Design<'data>, sample: &[usize]) -> Self {
+    pub fn new(design: &'a Whitening<'data>, sample: &[usize]) -> Self {
         let scale = |spread: f64, tied| if tied > MAX_TIED { 0.0 } else { spread.recip() };
         let scales: Vec<_> = design.locations.iter().map(|at| scale(at.spread, at.tied)).collect();
         // Normal rows lie beyond this many median distances less than once in a thousand.
         let dimensions = scales.iter().filter(|&&scale| scale > 0.0).count().max(1);
-        let reach = 1.0 + 4.0 / (dimensions as f64).sqrt();
+        let radius = 1.0 + 4.0 / (dimensions as f64).sqrt();
 
         let (inner, far) = Default::default();
         let mut leverage = Self { design, scales, typical: 0.0, bar: 0.0, inner, far };
         let distances: Vec<f64> = sample.iter().map(|&row| leverage.distance(row)).collect();
         let fewest = (2 * design.rank()).min(sample.len() - 1);
         leverage.typical = ranked(&distances, sample.len() / 2);
-        leverage.bar = (reach * reach * leverage.typical).max(ranked(&distances, fewest));
+        leverage.bar = (radius * radius * leverage.typical).max(ranked(&distances, fewest));
         for (&row, distance) in sample.iter().zip(distances) {
             if distance > leverage.bar { &mut leverage.far } else { &mut leverage.inner }.push(row);
         }

@@ -15,17 +15,17 @@ mod start;
 
 use ndarray::{Array1, Array2, Axis, s};
 
-use self::design::Design;
+use self::design::Whitening;
 use self::leverage::Leverage;
 use self::plane::{Columns, Plane};
-use super::{Estimate, MAX_FEATURES, Observations};
+use super::linear::{Estimate, MAX_FEATURES, Observations};
 use crate::error::{Error, Result, require_at_most};
 use crate::linalg::dense::{apply, product};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 use crate::solve::Termination;
 use crate::solve::irls::{MEstimate, Model, Options, Problem};
-use crate::solve::loss::{Loss, OUTLIER_SCALES};
+use crate::solve::loss::{Loss, OUTLIER_SCALES, tukey_loss};
 
 /// Rounds in which rows that the start lost may be recovered: one can hide another.
 const RECOVERY_ROUNDS: usize = 8;
@@ -53,7 +53,7 @@ pub fn fit(observations: Observations, options: Options) -> Result<Fit> {
     let (rows, features) = observations.samples.dim();
     require_at_most("the number of features", features, MAX_FEATURES)?;
     let sample = start::sample_rows(rows, features);
-    let design = Design::new(observations, &sample)?;
+    let design = Whitening::new(observations, &sample)?;
     if design.rank() == 0 {
         return Err(Error::undetermined("X is all zeros, and there is no intercept to fit"));
     } else if rows <= design.rank() {
@@ -78,7 +78,7 @@ fn rejects(loss: Loss) -> bool {
 #[simd]
 fn solve<S: Simd>(
     simd: S,
-    design: &Design,
+    design: &Whitening,
     data: &Columns,
     sample: &[usize],
     options: Options,
@@ -110,8 +110,9 @@ fn solve<S: Simd>(
         if !has_changed {
             break;
         }
+        let loss = |solution: &Solution| tukey_loss(simd, &solution.residuals, scale);
         match solve_from(best.outcome.model.refit(simd, data, &weights))? {
-            Some(rival) if rival.tukey_loss(scale) < best.tukey_loss(scale) => best = rival,
+            Some(rival) if loss(&rival) < loss(&best) => best = rival,
             _ => break,
         }
     }
@@ -125,11 +126,6 @@ impl Solution {
         let mut weights = vec![0.0; residuals.len()];
         loss.weigh(simd, &residuals, outcome.scale, &mut weights);
         Self { outcome, residuals, weights, prior: None }
-    }
-
-    fn tukey_loss(&self, scale: f64) -> f64 {
-        let share = |residual: &f64| (residual / (OUTLIER_SCALES * scale)).powi(2).min(1.0);
-        self.residuals.iter().map(|residual| 1.0 - (1.0 - share(residual)).powi(3)).sum()
     }
 
     /// The weight of each row in the fit, and `C`, with `C C'` the working covariance.
@@ -159,7 +155,7 @@ impl Solution {
         Ok((weights, root * noise))
     }
 
-    fn into_fit(self, design: &Design, data: &Columns, loss: Loss) -> Result<Fit> {
+    fn into_fit(self, design: &Whitening, data: &Columns, loss: Loss) -> Result<Fit> {
         let (map, features) = (design.to_coefficients()?, design.locations.len());
         let (weights, root) = self.weights_and_covariance(data, loss)?;
         let root = product(map.view(), root.view())?;

@@ -12,12 +12,12 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use crate::error::Result;
 use crate::linalg::dense::apply;
+use crate::linalg::least_squares::{inverse_triangle, triangle};
 use crate::linalg::vector::dot;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
 use crate::solve::consensus::Elemental;
 use crate::solve::irls::Model;
-use crate::solve::least_squares::{inverse_triangle, triangle};
 
 /// As a row of this length along each coordinate, where a typical row has length one.
 const DAMPING: f64 = 1e-4;

@@ -1,4 +1,4 @@
-//! A start that neither outliers in the target nor outliers in the features can capture.
+//! A high-breakdown start: least median of squares with concentration steps, as in FAST-LTS.
 //!
 //! The shared search tries minimal subsets of the rows that are not far out. Those are rarely clean
 //! or regular with many or dummy columns, so least squares on several halves of the rows competes.

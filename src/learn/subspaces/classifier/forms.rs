@@ -12,9 +12,9 @@
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use super::Rule;
+use super::scores::{Decision, ROW_MAJOR};
 use crate::error::{Error, Result, require_finite};
-use crate::learn::discriminants::Classes;
+use crate::learn::classes::Classes;
 use crate::linalg::centered::select_rows;
 use crate::linalg::dense::{Cholesky, Eigen, gram, orthonormal_rows, product, symmetric_eigen};
 use crate::linalg::operator::{require_gram_order, require_table};
@@ -22,6 +22,7 @@ use crate::linalg::vector::squared_norm;
 use crate::runtime::parallel_map;
 
 /// The default ridge, and the least that keeps dependent samples apart, over a squared length.
+/// Accuracy on the ORL faces is flat over five decades about the default.
 const DEFAULT_RIDGE: f64 = 1e-4;
 const LEAST_RIDGE: f64 = 1e-10;
 /// A Gram matrix knows nothing of directions whose eigenvalue is below this share of the largest.
@@ -29,9 +30,9 @@ const NULL_SHARE: f64 = 1e-13;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
-    pub rule: Rule,
+    pub rule: Decision,
     pub alpha: Option<f64>,
-    /// Truncates in place of the ridge; under [`Rule::Both`], only for the other classes.
+    /// Truncates in place of the ridge; under [`Decision::Both`], only for the other classes.
     pub rank: Option<usize>,
 }
 
@@ -78,16 +79,16 @@ pub fn fit(samples: ArrayView2<f64>, classes: &Classes, settings: Settings) -> R
     require_within_limits(samples.dim(), classes, settings)?;
     let alpha = ridge(samples, settings.alpha)?;
     let others_span = rank.map_or(Span::Ridge(alpha), Span::Rank);
-    let own_span = if rule == Rule::Nearest { others_span } else { Span::Ridge(alpha) };
+    let own_span = if rule == Decision::Nearest { others_span } else { Span::Ridge(alpha) };
 
-    let whole = if rule == Rule::Nearest { Whole::Unused } else { Whole::new(samples, alpha)? };
+    let whole = if rule == Decision::Nearest { Whole::Unused } else { Whole::new(samples, alpha)? };
     let forms = parallel_map(classes.members(), |members| {
         let class = select_rows(samples, &members);
         let mut forms = Vec::new();
-        if rule != Rule::Farthest {
+        if rule != Decision::Farthest {
             forms.push(whole.own(class.view(), &members, own_span)?);
         }
-        if rule != Rule::Nearest {
+        if rule != Decision::Nearest {
             forms.push(whole.others(class.view(), &members, others_span)?);
         }
         Ok(forms)
@@ -113,18 +114,18 @@ fn require_within_limits(
     Settings { rule, rank, .. }: Settings,
 ) -> Result<()> {
     let largest_class = classes.sizes.iter().copied().max().unwrap_or(0);
-    require_gram_order((if rule == Rule::Nearest { largest_class } else { rows }, columns))?;
+    require_gram_order((if rule == Decision::Nearest { largest_class } else { rows }, columns))?;
     let Some(rank) = rank else { return Ok(()) };
     if rank >= columns {
         let problem = format!("must be below the {columns} features, or every distance is zero");
         return Err(Error::invalid("rank", problem));
     }
-    let classes = if rule == Rule::Nearest { 0 } else { classes.count() };
+    let classes = if rule == Decision::Nearest { 0 } else { classes.count() };
     require_table("classes times rank times dimension", classes * rank.min(rows), rows.min(columns))
 }
 
 fn ridge(samples: ArrayView2<f64>, alpha: Option<f64>) -> Result<f64> {
-    let (entries, rows) = (samples.to_slice().expect(super::ROW_MAJOR), samples.nrows() as f64);
+    let (entries, rows) = (samples.to_slice().expect(ROW_MAJOR), samples.nrows() as f64);
     let mean_square = squared_norm(entries) / rows;
     if !mean_square.is_normal() {
         require_finite("X", entries, samples.ncols())?;

@@ -3,14 +3,13 @@
 use ndarray::{Array2, ArrayView2, s};
 
 use crate::error::Result;
-use crate::learn::discriminants::{
-    Classes, Projection, component_count, leading_directions, no_direction,
-};
+use crate::learn::classes::Classes;
+use crate::learn::projection::{Projection, component_count, leading_directions, no_direction};
 use crate::linalg::centered::CenteredDense;
 use crate::linalg::dense::{Cholesky, gram, orthonormal_rows, product, thin_svd};
 use crate::linalg::operator::Operator;
 
-/// The ridge on the within-class scatter, over its mean eigenvalue.
+/// The ridge on the within-class scatter, over its mean eigenvalue. Set on the ORL faces.
 const RIDGE: f64 = 0.1;
 /// The within-class scatter counts as at least this share of the total.
 const LEAST_WITHIN: f64 = 1e-9;

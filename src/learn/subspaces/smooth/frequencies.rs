@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, NewAxis, s};
 
-use super::Grid;
+use super::grid::Grid;
 use crate::error::Result;
 use crate::linalg::centered::CenteredDense;
 use crate::linalg::dense::{add_product, apply, product};
@@ -18,7 +18,7 @@ use crate::linalg::vector::squared_norm;
 /// leaves of images that were all given the same brightness.
 const ROUNDING: f64 = 1e-10;
 /// On a grid of this many points, a level that varies less than this share of what white noise
-/// would give it has been all but equalised.
+/// would give it has been all but equalised. How the two were set is not recorded.
 const ENOUGH_POINTS: usize = 16;
 const FAINT: f64 = 0.25;
 

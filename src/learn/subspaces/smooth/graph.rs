@@ -1,10 +1,10 @@
-//! Graphs of neighbouring samples, for the embeddings that preserve them.
+//! Graphs of neighbouring samples, for locality- and neighbourhood-preserving projections.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::neighbours::{neighbours, no_neighbours};
 use crate::error::Result;
-use crate::learn::discriminants::Classes;
+use crate::learn::classes::Classes;
 use crate::linalg::centered::select_rows;
 use crate::linalg::dense::{Cholesky, gram, multiply_into, product};
 use crate::linalg::projection::project_sparse;

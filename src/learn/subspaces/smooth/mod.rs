@@ -1,4 +1,4 @@
-//! Linear models whose weights are smooth on a grid (after Cai et al., 2007).
+//! Spatially smooth subspace learning (Cai et al., 2007): regression, LDA, PCA, LPP and NPE.
 //!
 //! The penalty on weights `a` is `alpha |Lap a|^2`, with `Lap` the discrete Laplacian under
 //! reflecting edges. The DCT makes it diagonal, and rescaling each frequency makes it a ridge; so
@@ -16,16 +16,18 @@ pub use grid::Grid;
 
 use self::frequencies::{Frequencies, Ignore};
 use self::graph::Graph;
-use self::penalty::{cutoff_alpha, likeliest_alpha, median_alpha};
+use self::penalty::{cutoff_alpha, median_alpha};
 use crate::error::Result;
-use crate::learn::discriminants::{
-    Classes, Indicators, Projection, class_combinations, component_count, leading_directions,
-    no_direction,
+use crate::learn::classes::{Classes, Indicators};
+use crate::learn::penalty::likeliest;
+use crate::learn::projection::{
+    Projection, class_combinations, component_count, leading_directions, no_direction,
 };
 use crate::linalg::centered::{CenteredDense, Samples, select_rows};
-use crate::linalg::dense::{Cholesky, Eigen, product, symmetric_eigen};
+use crate::linalg::dense::{Eigen, product, symmetric_eigen};
+use crate::linalg::least_squares::trusted_factor;
 use crate::linalg::operator::Operator;
-use crate::linalg::ridge::{self, MIN_INDEPENDENCE};
+use crate::linalg::ridge;
 use crate::linalg::spectrum::Spectrum;
 use crate::linalg::vector::unit_rows;
 
@@ -55,7 +57,10 @@ pub fn regression(
     let (level, rest) = data.split(target)?;
     let freedom = samples.nrows().saturating_sub(1 + level.nrows());
     let (ripples, alpha) = solve(&data, &rest, alpha, |spectrum| {
-        Ok(likeliest_alpha(spectrum, &spectrum.coordinates(&rest)?, rest.pow2().sum(), freedom))
+        let (strengths, along) = (spectrum.values.pow2(), spectrum.coordinates(&rest)?);
+        let outside = (rest.pow2().sum() - along.pow2().sum()).max(0.0);
+        let rank = strengths.len().min(freedom);
+        likeliest(strengths.slice(s![..rank]), along.slice(s![..rank, 0]), outside, freedom)
     })?;
     let directions = data.weights(level.view(), ripples)?.reversed_axes() * unit;
     Ok(Fit { projection: Projection { mean: data.mean, directions }, alpha })
@@ -156,8 +161,7 @@ fn square_stand_in(samples: &CenteredDense) -> Result<Option<Array2<f64>>> {
     let mut gram = samples.gram()?;
     let varies = gram.diag().mapv(|squares| f64::from(squares > 0.0));
     gram.diag_mut().zip_mut_with(&varies, |pivot, varies| *pivot += 1.0 - varies);
-    let factor = Cholesky::new(gram).filter(|factor| factor.independence() > MIN_INDEPENDENCE);
-    Ok(factor.map(|factor| &factor.lower().t() * &varies))
+    Ok(trusted_factor(gram).map(|factor| &factor.lower().t() * &varies))
 }
 
 /// The ridge regression on the ripples, at `alpha` or at what `choose` makes of their spectrum.

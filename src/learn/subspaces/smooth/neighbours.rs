@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 
 use crate::error::{Error, Result, require_at_most};
-use crate::learn::discriminants::Classes;
+use crate::learn::classes::Classes;
 use crate::linalg::centered::{CenteredDense, select_rows};
 use crate::linalg::dense::multiply_into;
 use crate::runtime::{checkpoint, parallel_map};

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use ndarray::{Array2, s};
 
-use super::Indicators;
-use super::least_squares::{Settings, Solved};
 use crate::error::Result;
+use crate::learn::classes::Indicators;
 use crate::linalg::centered::{Centered, CenteredDense, CenteredSparse};
-use crate::linalg::conjugate_gradients::Outcome;
+use crate::linalg::conjugate_gradients::{Convergence, Stopping};
 use crate::linalg::lanes;
 use crate::linalg::operator::{Operator, Targets};
 use crate::linalg::ridge::UnitColumns;
@@ -16,6 +15,19 @@ use crate::linalg::spectrum::Spectrum;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::Block;
 use crate::solve::elastic_net::{Columns, DenseColumns, ElasticNet, Penalty};
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub l1_ratio: f64,
+    pub stopping: Stopping,
+}
+
+/// The solution for one block of classes. Its gaps are `n` times those of the stated objective.
+pub struct Solved {
+    pub weights: Vec<Block>,
+    pub gaps: Block,
+    pub convergence: Convergence,
+}
 
 /// The problem in the form that suits coordinate descent.
 pub struct Reduced<'a> {
@@ -84,15 +96,15 @@ impl<'a> Reduced<'a> {
         };
         let (moments, squares) = (self.targets.moments_block(block), self.targets.squares(block));
         let mut solver = ElasticNet::new(columns, &targets, moments, squares);
-        let mut outcome = Outcome::DIRECT;
+        let mut convergence = Convergence::DIRECT;
         for alpha in alphas {
             let total = alpha * labels.len() as f64;
             let penalty = Penalty { l1: total * l1_ratio, l2: total * (1.0 - l1_ratio) };
-            outcome = outcome.and(solver.solve(penalty, stopping)?);
+            convergence = convergence.and(solver.solve(penalty, stopping)?);
             observe(solver.weights());
         }
         let (weights, gaps) = solver.finish();
-        Ok(Solved { weights, gaps, outcome })
+        Ok(Solved { weights, gaps, convergence })
     }
 }
 

@@ -9,7 +9,7 @@ from scipy.linalg import null_space
 
 from leastwise import FitError
 from leastwise.learn import ConstrainedRidge
-from tests.regression.references import Ridge, regression
+from tests.learn.regression.references import Ridge, regression
 
 SEEDS = st.integers(0, 2**32 - 1)
 RULES = ["gcv", "loo", "per_direction"]

@@ -7,23 +7,27 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 
+use super::dense::qr::triangle_of_blocks;
+use super::dense::{Cholesky, gram_of_blocks, solve_upper_triangular};
+use super::spectrum::Spectrum;
 use crate::error::Result;
-use crate::linalg::dense::qr::triangle_of_blocks;
-use crate::linalg::dense::{Cholesky, gram_of_blocks, solve_upper_triangular};
 
 /// With this much independence, a Gram matrix keeps about nine digits.
 const MIN_INDEPENDENCE: f64 = 1e-6;
+
+/// The factor of a Gram matrix, if its columns are independent enough for it to be trusted.
+pub fn trusted_factor(gram: Array2<f64>) -> Option<Cholesky> {
+    Cholesky::new(gram).filter(|factor| factor.independence() >= MIN_INDEPENDENCE)
+}
 
 /// The upper triangle `T` of an `A` of this shape: `block` supplies any run of its rows.
 pub fn triangle<'a>(
     shape: (usize, usize),
     block: impl Fn(Range<usize>) -> CowArray<'a, f64, Ix2> + Sync,
 ) -> Result<Array2<f64>> {
-    match Cholesky::new(gram_of_blocks(shape, &block)?) {
-        Some(factor) if factor.independence() >= MIN_INDEPENDENCE => {
-            Ok(factor.lower().t().to_owned())
-        }
-        _ => triangle_of_blocks(shape, block),
+    match trusted_factor(gram_of_blocks(shape, &block)?) {
+        Some(factor) => Ok(factor.lower().t().to_owned()),
+        None => triangle_of_blocks(shape, block),
     }
 }
 
@@ -32,6 +36,11 @@ pub fn inverse_triangle(triangle: ArrayView2<f64>) -> Array2<f64> {
     let mut inverse = Array2::eye(triangle.nrows());
     solve_upper_triangular(triangle, inverse.view_mut());
     inverse
+}
+
+/// How much of each column of `null` to take from `solutions` to leave the minimum-norm ones.
+pub fn null_part(null: ArrayView2<f64>, solutions: &Array2<f64>) -> Result<Array2<f64>> {
+    Spectrum::of(&null)?.solve(solutions, 0.0)
 }
 
 /// The largest power of two within a positive `size`. Dividing by it is exact.

@@ -1,29 +1,19 @@
 //! `leastwise._core.discriminants`.
 
-pub(super) mod samples;
-
-use ndarray::{Array1, Ix1, Ix2};
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use ndarray::{Ix1, Ix2};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use self::samples::{Matrix, MatrixView, borrow_as, read_classes, read_indices};
-use super::arrays::{Array, wrong_shape};
+use super::arrays::{Array, borrow_as, wrong_shape};
 use super::call::{Pace, call};
+use super::samples::*;
 use crate::learn::discriminants::cross_validation::{self, Fold};
 use crate::learn::discriminants::side_information::{self, Knowledge};
 use crate::learn::discriminants::thresholds::{RULES, Scoring};
-use crate::learn::discriminants::{Projection, fisher, least_squares, uncorrelated};
-use crate::linalg::conjugate_gradients::{Outcome, Stopping};
+use crate::learn::discriminants::{fisher, lasso, least_squares, uncorrelated};
+use crate::linalg::conjugate_gradients::Stopping;
 use crate::linalg::operator;
 use crate::linalg::projection::{project_dense, project_sparse, project_sparse_columns};
-
-pub(super) type Object<'py> = Bound<'py, PyAny>;
-pub(super) type Vector<'py> = Bound<'py, PyArray1<f64>>;
-pub(super) type Table<'py> = Bound<'py, PyArray2<f64>>;
-/// The mean, and a column per direction.
-pub(super) type ProjectionArrays<'py> = (Vector<'py>, Table<'py>);
-/// The iterations, and whether they converged.
-type Ending = (usize, bool);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("THRESHOLD_RULES", RULES.to_vec())?;
@@ -35,19 +25,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(default_alphas, module)?)?;
     module.add_function(wrap_pyfunction!(held_out_errors, module)?)?;
     module.add_function(wrap_pyfunction!(fit_side_information, module)?)
-}
-
-pub(super) fn projection_arrays(py: Python<'_>, projection: Projection) -> ProjectionArrays<'_> {
-    (projection.mean.into_pyarray(py), projection.directions.into_pyarray(py))
-}
-
-/// The pace of a fit that forms the smaller Gram matrix.
-pub(super) fn gram_pace((rows, columns): (usize, usize)) -> Pace {
-    Pace::of((rows * columns).saturating_mul(rows.min(columns)))
-}
-
-fn ending(outcome: Outcome) -> Ending {
-    (outcome.iterations, outcome.converged)
 }
 
 #[pyfunction]
@@ -89,16 +66,13 @@ fn project<'py>(
     Ok(projected?.into_pyarray(py))
 }
 
-/// The direction; the cuts of the rules, of the best of them and of the sweep; means; deviations.
-type FisherArrays<'py> = (Vector<'py>, Vec<f64>, Vector<'py>, Vector<'py>);
-
 #[pyfunction]
 fn fit_fisher<'py>(
     samples: &Object<'py>,
     labels: &Object<'py>,
     scoring: &str,
     sweep: bool,
-) -> PyResult<FisherArrays<'py>> {
+) -> PyResult<Fields<'py>> {
     let (py, scoring) = (samples.py(), Scoring::named(scoring)?);
     let samples = Array::<f64, Ix2>::read("X", samples)?;
     let samples = samples.view();
@@ -110,12 +84,12 @@ fn fit_fisher<'py>(
         cuts.extend(sweep.then(|| fit.scores.sweep(scoring)));
         Ok((fit, cuts))
     })?;
-    Ok((
-        fit.direction.into_pyarray(py),
-        cuts.iter().map(|cut| cut + fit.origin).collect(),
-        PyArray1::from_iter(py, fit.scores.means.map(|mean| mean + fit.origin)),
-        PyArray1::from_slice(py, &fit.scores.deviations),
-    ))
+    fields!(py;
+        direction: fit.direction.into_pyarray(py),
+        cuts: Vec::from_iter(cuts.iter().map(|cut| cut + fit.origin)),
+        means: PyArray1::from_iter(py, fit.scores.means.map(|mean| mean + fit.origin)),
+        deviations: PyArray1::from_slice(py, &fit.scores.deviations),
+    )
 }
 
 #[pyfunction]
@@ -125,7 +99,7 @@ fn fit_uncorrelated<'py>(
     components: Option<usize>,
     tolerance: f64,
     max_iterations: usize,
-) -> PyResult<(ProjectionArrays<'py>, Vector<'py>, Ending)> {
+) -> PyResult<Fields<'py>> {
     let (py, matrix) = (samples.py(), Matrix::read(samples)?);
     let samples = matrix.view()?;
     let classes = samples.read_classes(labels)?;
@@ -133,17 +107,17 @@ fn fit_uncorrelated<'py>(
     let fit = call(py, gram_pace(samples.dim()), || {
         uncorrelated::fit(samples.into_samples(), &classes, components, stopping)
     })?;
-    Ok((
-        projection_arrays(py, fit.projection),
-        fit.separations.into_pyarray(py),
-        ending(fit.outcome),
-    ))
+    fields!(in projection_fields(py, fit.projection)?;
+        separations: fit.separations.into_pyarray(py),
+        iterations: fit.convergence.iterations,
+        converged: fit.convergence.converged,
+    )
 }
 
 fn least_squares_settings(
     (l1_ratio, tolerance, max_iterations): (f64, f64, usize),
-) -> least_squares::Settings {
-    least_squares::Settings { l1_ratio, stopping: Stopping { tolerance, max_iterations } }
+) -> lasso::Settings {
+    lasso::Settings { l1_ratio, stopping: Stopping { tolerance, max_iterations } }
 }
 
 #[pyfunction]
@@ -152,15 +126,19 @@ fn fit_least_squares<'py>(
     labels: &Object<'py>,
     alpha: Option<f64>,
     settings: (f64, f64, usize),
-) -> PyResult<(ProjectionArrays<'py>, f64, Vector<'py>, Ending)> {
+) -> PyResult<Fields<'py>> {
     let (py, matrix) = (samples.py(), Matrix::read(samples)?);
     let (samples, settings) = (matrix.view()?, least_squares_settings(settings));
     let classes = samples.read_classes(labels)?;
     let pace = if settings.l1_ratio > 0.0 { Pace::Long } else { gram_pace(samples.dim()) };
     let fit =
         call(py, pace, || least_squares::fit(samples.into_samples(), &classes, alpha, settings))?;
-    let gaps = fit.gaps.into_pyarray(py);
-    Ok((projection_arrays(py, fit.projection), fit.alpha, gaps, ending(fit.outcome)))
+    fields!(in projection_fields(py, fit.projection)?;
+        alpha: fit.alpha,
+        gaps: fit.gaps.into_pyarray(py),
+        iterations: fit.convergence.iterations,
+        converged: fit.convergence.converged,
+    )
 }
 
 #[pyfunction]
@@ -206,9 +184,7 @@ fn held_out_errors<'py>(
             settings,
         )
     })?;
-    let to_python =
-        |(errors, outcome): (Array1<f64>, Outcome)| (errors.into_pyarray(py), outcome.converged);
-    Ok(results.into_iter().map(to_python).collect())
+    Ok(results.into_iter().map(|(errors, end)| (errors.into_pyarray(py), end.converged)).collect())
 }
 
 /// `known` is the class of each sample, or a tuple of the same and the different pairs, flattened.
@@ -217,7 +193,7 @@ fn fit_side_information<'py>(
     samples: &Object<'py>,
     known: &Object<'py>,
     settings: (Option<usize>, bool, f64, f64),
-) -> PyResult<ProjectionArrays<'py>> {
+) -> PyResult<Fields<'py>> {
     let (components, weighted, pca_energy, within_energy) = settings;
     let settings = side_information::Settings { components, weighted, pca_energy, within_energy };
     let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);
@@ -231,5 +207,5 @@ fn fit_side_information<'py>(
         classes = read_classes(known, samples.nrows())?;
         fit(Knowledge::Classes(&classes))?
     };
-    Ok(projection_arrays(py, projection))
+    projection_fields(py, projection)
 }

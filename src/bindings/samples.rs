@@ -1,17 +1,47 @@
-//! The arguments that the estimators share: samples of any storage, labels and row numbers.
+//! What the estimators' bindings share: samples of any storage and labels in, named fields out.
 
 use ndarray::{ArrayView2, Ix1, Ix2};
-use numpy::prelude::*;
-use numpy::{Element, PyArray2, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyDict, PyTuple};
 
-use crate::bindings::arrays::Array;
+use super::arrays::Array;
+use super::call::Pace;
 use crate::error::Result;
-use crate::learn::discriminants::Classes;
+use crate::learn::classes::Classes;
+use crate::learn::projection::Projection;
 use crate::linalg::centered::Samples;
 use crate::linalg::operator::require_table;
 use crate::linalg::sparse::Sparse;
+
+pub type Object<'py> = Bound<'py, PyAny>;
+pub type Vector<'py> = Bound<'py, PyArray1<f64>>;
+pub type Table<'py> = Bound<'py, PyArray2<f64>>;
+pub type Fields<'py> = Bound<'py, PyDict>;
+
+/// Named results, added to new [`Fields`] or to those given: `fields!(py; rank: 3, scale: 0.5)`.
+macro_rules! fields {
+    ($py:expr; $($name:ident: $value:expr),* $(,)?) => {
+        fields!(in pyo3::types::PyDict::new($py); $($name: $value),*)
+    };
+    (in $fields:expr; $($name:ident: $value:expr),* $(,)?) => {{
+        let fields = $fields;
+        $(fields.set_item(pyo3::intern!(fields.py(), stringify!($name)), $value)?;)*
+        PyResult::Ok(fields)
+    }};
+}
+pub(super) use fields;
+
+/// The `mean`, and the `directions` with a column for each.
+pub fn projection_fields(py: Python<'_>, projection: Projection) -> PyResult<Fields<'_>> {
+    let Projection { mean, directions } = projection;
+    fields!(py; mean: mean.into_pyarray(py), directions: directions.into_pyarray(py))
+}
+
+/// The pace of a fit that forms the smaller Gram matrix.
+pub fn gram_pace((rows, columns): (usize, usize)) -> Pace {
+    Pace::of((rows * columns).saturating_mul(rows.min(columns)))
+}
 
 /// Reads non-negative whole numbers. A negative one becomes too large for any later check.
 pub fn read_indices(name: &'static str, object: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
@@ -22,12 +52,6 @@ pub fn read_indices(name: &'static str, object: &Bound<'_, PyAny>) -> PyResult<V
 /// Reads the class index of each of `rows` samples.
 pub fn read_classes(labels: &Bound<'_, PyAny>, rows: usize) -> PyResult<Classes> {
     Ok(Classes::new(read_indices("y", labels)?, rows)?)
-}
-
-/// Borrows a matrix in whatever layout it has, if it holds aligned, native values of type `T`.
-pub fn borrow_as<'py, T: Element>(object: &Bound<'py, PyAny>) -> Option<PyReadonlyArray2<'py, T>> {
-    let array = object.cast::<PyArray2<T>>().ok().filter(|array| array.is_aligned())?;
-    array.try_readonly().ok()
 }
 
 /// A dense matrix, or the tuple `(by_rows, line length, indptr, indices, data)` of a sparse one.

@@ -7,7 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from leastwise import FitError
 from leastwise.learn import ConstrainedRidge, RobustRegression
-from tests.regression.references import contaminate, regression
+from tests.learn.regression.references import contaminate, regression
 
 SEEDS = st.integers(0, 2**32 - 1)
 

@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from leastwise.learn import ConstrainedRidge, RobustRegression
 from tests import hard_use
-from tests.regression.references import regression
+from tests.learn.regression.references import regression
 
 CHECKED = [ConstrainedRidge(), ConstrainedRidge(alpha="loo"), ConstrainedRidge(alpha=1.0)]
 CHECKED += [RobustRegression(), RobustRegression(loss="huber")]
@@ -71,7 +71,9 @@ def test_anything_gets_a_finite_fit_or_a_refusal(estimator, table):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parent.glob("released/*.pickle")), ids=lambda path: path.stem
+    "path",
+    sorted(Path(__file__).parents[1].glob("released/*.regression.pickle")),
+    ids=lambda path: path.stem,
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_released_models_predict_as_they_did(path):
