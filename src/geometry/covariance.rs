@@ -54,6 +54,9 @@ impl Sample<'_> {
                 let of_lane = |lane| (offset[lane], SVector::from(row.map(|column| column[lane])));
                 linearised.extend((0..LANES).map(of_lane));
             });
+            if let Some(held) = F::RADIUS.filter(|_| self.fit.has_known_radius && side == 0) {
+                linearised.iter_mut().for_each(|(_, row)| row[held] = 0.0);
+            }
             let local = self.local_covariance::<K>(&linearised, F::CODIMENSION);
             let columns = shape.sensitivity(side);
             let effect = DMatrix::from_vec(columns[0].len(), K, columns.concat());
@@ -145,7 +148,7 @@ impl<const K: usize> Noise<K> {
         let (mut running, mut running_averaged) = (zero, zero);
         let (mut half_projected, mut averaged_gram) =
             (SMatrix::zeros(), SMatrix::<f64, K, K>::zeros());
-        let mut mixed = 0.0;
+        let (mut mixed, mut own) = (0.0, SMatrix::<f64, K, K>::zeros());
         for (index, row) in basis.iter().enumerate() {
             let neighbour = |index: usize| basis.get(index).unwrap_or(&zero);
             let averaged = 0.5 * (neighbour(index.wrapping_sub(1)) + neighbour(index + 1));
@@ -153,9 +156,10 @@ impl<const K: usize> Noise<K> {
             mixed += averaged.dot(&running) + rho * row.dot(&running_averaged);
             running_averaged = rho * running_averaged + averaged;
             half_projected += row * running.transpose();
+            own += SMatrix::from_diagonal(&row.component_mul(row));
             averaged_gram += row * averaged.transpose();
         }
-        let projected = half_projected + half_projected.transpose() - SMatrix::identity();
+        let projected = half_projected + half_projected.transpose() - own;
         let count = basis.len() as f64;
         let expected_squares = count - projected.trace();
         let lagged = (count - 1.0) * rho - 2.0 * mixed + averaged_gram.dot(&projected);
@@ -172,6 +176,11 @@ fn orthonormalise<const K: usize>(rows: &mut [SVector<f64, K>]) -> SMatrix<f64, 
     let mut applied = SMatrix::<f64, K, K>::identity();
     for column in 0..K {
         let overlaps: SVector<f64, K> = rows.iter().map(|row| row * row[column]).sum();
+        if overlaps[column] == 0.0 {
+            // A parameter that is held, or that moves no point, has no error.
+            applied.fill_column(column, 0.0);
+            continue;
+        }
         let mut remove = overlaps / overlaps[column];
         remove.rows_mut(0, column + 1).fill(0.0);
         let mut keep = SVector::repeat(1.0);

@@ -127,3 +127,9 @@ pub fn symmetric_sum<S: Simd, const N: usize>(sums: &[[f64x8<S>; N]; N]) -> SMat
     }
     matrix
 }
+
+/// The first `K` values, for a family of shapes whose largest member has `N` parameters.
+#[inline(always)]
+pub fn leading<T: Copy, const N: usize, const K: usize>(values: [T; N]) -> [T; K] {
+    *values.first_chunk().expect("K is at most N")
+}

@@ -6,6 +6,7 @@
 
 mod attributes;
 mod batch;
+mod cloud;
 mod covariance;
 mod defects;
 mod eigen;
@@ -14,19 +15,24 @@ pub mod form;
 mod lanes;
 mod lattice;
 mod newton;
+mod normals;
 mod points;
 pub mod relations;
 mod result;
+mod scan;
 mod shape;
 mod shapes;
 mod spread;
+mod start;
 mod vector;
 
 pub use attributes::{Attribute, Quantity, Role};
 pub use batch::{Set, fit_all};
+pub use cloud::Cloud;
 pub use defects::Defect;
 pub use fit::fit;
 pub use points::{MAX_POINTS, Points};
 pub use result::Fit;
-pub use shapes::{AnyShape, Circle, Ellipse, Line, ShapeKind};
+pub use scan::{NanPolicy, Request, fit_scan};
+pub use shapes::{AnyShape, Circle, Ellipse, Line, Rectangle, ShapeKind};
 pub use vector::Vector;

@@ -2,6 +2,7 @@
 
 use nalgebra::{SMatrix, SVector};
 
+use super::cloud::Cloud;
 use super::lanes::{add_outer_product, symmetric_sum};
 use super::points::Points;
 use super::shape::{Differentiable, Shape};
@@ -18,7 +19,7 @@ const MAX_HALVINGS: usize = 30;
 pub fn improve<S: Simd, F: Differentiable<K>, const K: usize>(
     simd: S,
     shape: &F,
-    points: &Points,
+    Cloud { points, radius }: &Cloud,
     weights: &[f64],
     bend_radius: f64,
 ) -> Option<F> {
@@ -34,24 +35,67 @@ pub fn improve<S: Simd, F: Differentiable<K>, const K: usize>(
         (cost, total) = (weighted.mul_add(offset, cost), total + weight);
     }
     let curvature: SMatrix<f64, K, K> = symmetric_sum(&curvature);
-    let mut step = SVector::<f64, K>::zeros();
+    let mut descent = SVector::<f64, K>::zeros();
     for index in 0..K {
-        step[index] = -slope[index].reduce_sum();
+        descent[index] = -slope[index].reduce_sum();
     }
-    curvature.cholesky()?.solve_mut(&mut step);
+    let mut step = solve(curvature, descent, radius.and(F::RADIUS).zip(Some(0.0)))?;
+    if let Some(bound) = shape.bound(&step) {
+        step = solve(curvature, descent, Some(bound))?;
+    }
 
     let (cost, trusted) = (cost.reduce_sum(), TRUSTED_SHARE * bend_radius);
     let fits_closely = cost < total.reduce_sum() * trusted * trusted;
     for _ in 0..MAX_HALVINGS {
         if let Some(next) = shape.moved(&step, 0)
             && ((fits_closely && shape.movement(&next) < trusted)
-                || cost_of(simd, &next, points, weights) <= cost * (1.0 + 1e-12))
+                || offset_cost(simd, &next, points, weights) <= cost * (1.0 + 1e-12))
         {
             return Some(next);
         }
         step *= 0.5;
     }
     step.iter().all(|change| change.is_finite()).then_some(*shape)
+}
+
+/// Solves the normal equations, with one parameter's change perhaps given. A parameter that moves
+/// no point stays as it is.
+#[inline(always)]
+fn solve<const K: usize>(
+    mut curvature: SMatrix<f64, K, K>,
+    mut descent: SVector<f64, K>,
+    given: Option<(usize, f64)>,
+) -> Option<SVector<f64, K>> {
+    if let Some((index, change)) = given {
+        descent -= curvature.column(index) * change;
+        descent[index] = change;
+        curvature.fill_row(index, 0.0);
+        curvature.fill_column(index, 0.0);
+    }
+    for index in 0..K {
+        if curvature[(index, index)] == 0.0 {
+            curvature[(index, index)] = 1.0;
+        }
+    }
+    Some(curvature.cholesky()?.solve(&descent))
+}
+
+/// The cost that a step lowers. For a curve in space, that is only side 0's.
+#[simd]
+fn offset_cost<S: Simd, F: Differentiable<K>, const K: usize>(
+    simd: S,
+    shape: &F,
+    points: &Points,
+    weights: &[f64],
+) -> f64 {
+    let squares = points.gram(
+        simd,
+        F::DIMENSION,
+        weights,
+        #[inline(always)]
+        |at| [shape.jacobian(at, 0).0],
+    );
+    squares.x
 }
 
 /// The weighted sum of squared distances.

@@ -7,7 +7,7 @@ use nalgebra::SMatrix;
 
 use super::lanes::{Lanes, add_outer_product, symmetric_sum};
 use super::vector::Vector;
-use crate::error::{Error, Result, require_finite};
+use crate::error::{Error, Result};
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
 
@@ -19,7 +19,7 @@ pub const MAX_POINTS: usize = 1 << 28;
 /// Sets are copied in tasks of this many. Chosen by hand.
 const SETS_PER_TASK: usize = 256;
 
-/// Finite points in two or three dimensions. A clone shares them.
+/// Points in two or three dimensions. A clone shares them.
 #[derive(Clone, Debug)]
 pub struct Points {
     dimension: usize,
@@ -28,22 +28,29 @@ pub struct Points {
     storage: Arc<Vec<[f64; LANES]>>,
     /// The part of `storage` that holds these points.
     range: Range<usize>,
+    /// Whether all are finite and within range. Only a scan, or a fit to one, may have others.
+    is_complete: bool,
 }
 
 impl Points {
-    /// Copies row-major coordinates, of `dimension` 2 or 3.
+    /// Copies row-major coordinates, of `dimension` 2 or 3, and refuses any that are not finite.
     pub fn from_rows(coordinates: &[f64], dimension: usize) -> Result<Self> {
+        Self::from_scan(coordinates, dimension).complete()
+    }
+
+    /// The same, but rows may be missing.
+    pub fn from_scan<T: Copy + Into<f64>>(coordinates: &[T], dimension: usize) -> Self {
         let len = coordinates.len() / dimension;
         // `vec!` would call `calloc`, which bypasses the allocator's cache of small blocks.
         let mut blocks = Vec::new();
         blocks.resize(block_count(len, dimension), [0.0; LANES]);
-        copy_rows(coordinates, dimension, &mut blocks)?;
-        Ok(Self::owning(dimension, len, blocks))
+        let is_complete = copy_rows(coordinates, dimension, &mut blocks);
+        Self { is_complete, ..Self::owning(dimension, len, blocks) }
     }
 
-    /// Copies many sets into one allocation, since threads that make thousands of small lasting
+    /// Copies many scans into one allocation, since threads that make thousands of small lasting
     /// ones queue for the kernel's page tables.
-    pub fn from_sets(sets: &[&[f64]], dimension: usize) -> Result<Vec<Result<Self>>> {
+    pub fn from_sets(sets: &[&[f64]], dimension: usize) -> Result<Vec<Self>> {
         let size = |rows: &&[f64]| block_count(rows.len() / dimension, dimension);
         let mut blocks = vec![[0.0; LANES]; sets.iter().map(size).sum()];
         let mut free = blocks.as_mut_slice();
@@ -55,10 +62,10 @@ impl Points {
             Ok(rooms.iter_mut().map(|(rows, room)| copy_rows(rows, dimension, room)).collect())
         })?;
         let (storage, mut end) = (Arc::new(blocks), 0);
-        let view = |(rows, copied): (&&[f64], Result<()>)| {
+        let view = |(rows, is_complete): (&&[f64], bool)| {
             let (len, range) = (rows.len() / dimension, end..end + size(rows));
             end = range.end;
-            copied.map(|()| Self { dimension, len, storage: Arc::clone(&storage), range })
+            Self { dimension, len, storage: Arc::clone(&storage), range, is_complete }
         };
         Ok(sets.iter().zip(copied.into_iter().flatten()).map(view).collect())
     }
@@ -75,13 +82,56 @@ impl Points {
         Self::owning(dimension, len, blocks)
     }
 
+    /// A copy of these rows.
+    pub fn subset(&self, rows: &[usize]) -> Self {
+        Self::from_fn(self.dimension, rows.len(), |index| self.get(rows[index]))
+    }
+
     fn owning(dimension: usize, len: usize, blocks: Vec<[f64; LANES]>) -> Self {
-        Self { dimension, len, range: 0..blocks.len(), storage: Arc::new(blocks) }
+        Self {
+            dimension,
+            len,
+            range: 0..blocks.len(),
+            storage: Arc::new(blocks),
+            is_complete: true,
+        }
     }
 
     #[inline(always)]
     fn blocks(&self) -> &[[f64; LANES]] {
         &self.storage[self.range.clone()]
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// Passes the points through if none is missing.
+    pub fn complete(self) -> Result<Self> {
+        if !self.is_complete {
+            (0..self.len).try_for_each(|row| self.require_in_range(row, ""))?;
+        }
+        Ok(self)
+    }
+
+    /// `remedy` ends the message for a row that is not finite.
+    #[inline]
+    pub(super) fn require_in_range(&self, row: usize, remedy: &str) -> Result<()> {
+        let problem = match self.get(row).iter().find(|c| c.is_nan() || c.abs() > MAX_COORDINATE) {
+            None => return Ok(()),
+            Some(value) if value.is_finite() => {
+                format!("must lie within ±{MAX_COORDINATE:e}, but row {row} does not")
+            }
+            Some(value) => format!("must be finite, but row {row} holds {value}{remedy}"),
+        };
+        Err(Error::invalid("points", problem))
+    }
+
+    /// Whether two groups of eight points have the same x in some lane.
+    #[inline]
+    pub(super) fn shares_an_x(&self, first: usize, second: usize) -> bool {
+        let [first, second] = [first, second].map(|group| &self.blocks()[group * self.dimension]);
+        (0..LANES).fold(false, |any, lane| any | (first[lane] == second[lane]))
     }
 
     pub fn dimension(&self) -> usize {
@@ -176,25 +226,22 @@ fn block_count(len: usize, dimension: usize) -> usize {
 }
 
 #[inline]
-fn copy_rows(coordinates: &[f64], dimension: usize, blocks: &mut [[f64; LANES]]) -> Result<()> {
-    let in_range = vectorized!(simd => match dimension {
-        2 => transpose::<_, 2>(simd, coordinates.as_chunks().0, blocks.as_chunks_mut().0),
-        _ => transpose::<_, 3>(simd, coordinates.as_chunks().0, blocks.as_chunks_mut().0),
-    });
-    if in_range {
-        return Ok(());
-    }
-    require_finite("points", coordinates, dimension)?;
-    let row = coordinates.iter().take_while(|c| c.abs() <= MAX_COORDINATE).count() / dimension;
-    let problem = format!("must lie within ±{MAX_COORDINATE:e}, but row {row} does not");
-    Err(Error::invalid("points", problem))
+fn copy_rows<T: Copy + Into<f64>>(
+    rows: &[T],
+    dimension: usize,
+    blocks: &mut [[f64; LANES]],
+) -> bool {
+    vectorized!(simd => match dimension {
+        2 => transpose::<_, T, 2>(simd, rows.as_chunks().0, blocks.as_chunks_mut().0),
+        _ => transpose::<_, T, 3>(simd, rows.as_chunks().0, blocks.as_chunks_mut().0),
+    })
 }
 
 /// Regroups rows into blocks, and tells whether every coordinate is within range.
 #[inline(always)]
-fn transpose<S: Simd, const D: usize>(
+fn transpose<S: Simd, T: Copy + Into<f64>, const D: usize>(
     simd: S,
-    rows: &[[f64; D]],
+    rows: &[[T; D]],
     groups: &mut [[[f64; LANES]; D]],
 ) -> bool {
     let (whole, rest) = rows.as_chunks::<LANES>();
@@ -204,7 +251,7 @@ fn transpose<S: Simd, const D: usize>(
     for (part, groups) in [(whole, first_groups), (last.as_slice(), last_group)] {
         for (rows, group) in part.iter().zip(groups) {
             for (axis, block) in group.iter_mut().enumerate() {
-                let coordinates = f64x8::from_fn(simd, |lane| rows[lane][axis]);
+                let coordinates = f64x8::from_fn(simd, |lane| rows[lane][axis].into());
                 in_range &= coordinates.abs().simd_le(MAX_COORDINATE).to_bitmask();
                 *block = *coordinates;
             }

@@ -13,6 +13,7 @@ use crate::solve::loss::{Loss, OUTLIER_SCALES};
 pub struct Fit {
     pub shape: AnyShape,
     pub points: Points,
+    pub has_known_radius: bool,
     /// The caller's weights, scaled so that the largest is one.
     pub prior: Option<Vec<f64>>,
     /// Whether the zero weights mark defects that calipers found, not points that a caller left out.
@@ -25,6 +26,13 @@ pub struct Fit {
 }
 
 impl Fit {
+    /// Makes a fit to these `rows` of `points` cover all of them.
+    pub(super) fn spread_over(self, points: Points, rows: &[usize]) -> Self {
+        let mut prior = vec![0.0; points.len()];
+        rows.iter().enumerate().for_each(|(index, &row)| prior[row] = self.prior_of(index));
+        Self { points, prior: Some(prior), ..self }
+    }
+
     pub fn residuals(&self) -> Vec<f64> {
         self.shape.distances(&self.points)
     }
@@ -48,7 +56,8 @@ impl Fit {
 
     /// The weight that the loss gives each point, without the prior.
     pub(super) fn robust_weights(&self, residuals: &[f64]) -> Vec<f64> {
-        let mut residuals = residuals.to_vec();
+        // A missing point's residual is NaN, which `min` passes over.
+        let mut residuals: Vec<_> = residuals.iter().map(|r| r.abs().min(f64::INFINITY)).collect();
         residuals.resize(padded(residuals.len()), 0.0);
         let mut weights = vec![0.0; residuals.len()];
         vectorized!(simd => self.options.loss.weigh(simd, &residuals, self.robust_scale, &mut weights));
@@ -84,14 +93,7 @@ impl Fit {
     /// The ends of the stretch of a line that the points cover, outliers included.
     pub fn endpoints(&self) -> Option<[Vector; 2]> {
         let Element::Line(line) = self.shape.element() else { return None };
-        let stations = self.points.weighing(self.caller_weights()).map(|at| line.station(&at));
-        let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
-        // Plain comparisons: `min` and `max` spend most of their time on NaN, and there is none.
-        for station in stations {
-            low = if station < low { station } else { low };
-            high = if station > high { station } else { high };
-        }
-        Some([line.at(low), line.at(high)])
+        Some(line.range(self.points.weighing(self.caller_weights())).map(|end| line.at(end)))
     }
 
     pub(super) fn caller_weights(&self) -> Option<&[f64]> {
@@ -106,9 +108,10 @@ impl Fit {
     fn rms_within(&self, residuals: &[f64], cutoff: f64) -> f64 {
         let (mut squares, mut total) = (0.0, 0.0);
         for (row, residual) in residuals.iter().enumerate() {
-            let weight = if residual.abs() < cutoff { self.prior_of(row) } else { 0.0 };
-            squares += weight * residual * residual;
-            total += weight;
+            if residual.abs() < cutoff {
+                squares += self.prior_of(row) * residual * residual;
+                total += self.prior_of(row);
+            }
         }
         (squares / total).sqrt()
     }

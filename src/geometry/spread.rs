@@ -6,6 +6,7 @@ use super::eigen::symmetric_eigen;
 use super::points::Points;
 use super::vector::Vector;
 use crate::runtime::simd::*;
+use crate::solve::order::{median, quantile};
 
 /// Two variances closer than this share of the largest cannot be told apart: 45 roundings.
 pub const VARIANCE_RESOLUTION: f64 = 1e-14;
@@ -19,6 +20,14 @@ pub struct Spread {
 }
 
 impl Spread {
+    /// As [`of`](Self::of), for callers outside a vector kernel.
+    pub fn weighted(points: &Points, weights: &[f64]) -> Option<Self> {
+        vectorized!(simd => match points.dimension() {
+            2 => Self::of(simd, points, 2, weights),
+            _ => Self::of(simd, points, 3, weights),
+        })
+    }
+
     /// Takes two passes, the first to find the centroid.
     #[inline(always)]
     pub fn of<S: Simd>(
@@ -82,4 +91,12 @@ impl Spread {
     pub fn extent(&self) -> f64 {
         self.variances[0].sqrt()
     }
+}
+
+/// The distance from the coordinates' medians within which this `share` of the points lies.
+pub fn robust_radius(points: &Points, share: f64) -> f64 {
+    let middle = |axis: usize| median(&mut points.iter().map(|at| at[axis]).collect::<Vec<_>>());
+    let center = Vector::from_fn(|axis, _| middle(axis).unwrap_or(0.0));
+    let mut distances: Vec<_> = points.iter().map(|at| (at - center).norm()).collect();
+    quantile(&mut distances, share).unwrap_or(0.0)
 }

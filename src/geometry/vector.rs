@@ -4,6 +4,9 @@ use std::f64::consts::PI;
 
 use nalgebra::Vector3;
 
+/// The golden angle, whose multiples spread evenly however many are taken.
+pub const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
+
 /// A point or direction; z is zero in the plane.
 pub type Vector = Vector3<f64>;
 
@@ -24,6 +27,18 @@ impl Axis {
     #[inline]
     pub fn at(&self, station: f64) -> Vector {
         self.point + station * self.direction
+    }
+
+    /// The least and the greatest station of these points.
+    #[inline]
+    pub fn range(&self, points: impl Iterator<Item = Vector>) -> [f64; 2] {
+        let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+        // Plain comparisons: `min` and `max` spend most of their time on NaN, and there is none.
+        for station in points.map(|at| self.station(&at)) {
+            low = if station < low { station } else { low };
+            high = if station > high { station } else { high };
+        }
+        [low, high]
     }
 
     /// How far `at` lies from the axis.

@@ -208,13 +208,14 @@ impl<'a, M: Model> Problem<'a, M> {
         (self.majority, luck * effective_rows as f64 / spare as f64 / M::MEDIAN_RESIDUAL)
     }
 
-    pub(super) fn residuals(&self) -> &[f64] {
+    /// Those of the model that was last measured.
+    pub fn residuals(&self) -> &[f64] {
         &self.scratch[..self.scratch.len() / 2]
     }
 
     /// Lets `write` fill in the residuals, and puts the padding out of every quantile's reach.
     #[inline(always)]
-    pub(super) fn measure<S: Simd>(&mut self, simd: S, write: impl FnOnce(&M::Data, &mut [f64])) {
+    pub fn measure<S: Simd>(&mut self, simd: S, write: impl FnOnce(&M::Data, &mut [f64])) {
         let half = self.scratch.len() / 2;
         let residuals = &mut self.scratch[..half];
         write(self.data, residuals);

@@ -145,9 +145,13 @@ def test_points_that_determine_nothing(fit, points, cause, loss):
         fit(points, loss=loss)
 
 
-def test_a_majority_of_one_repeated_point_is_no_edge():
-    with pytest.raises(FitError, match="coincide"):
-        fit_line(np.vstack([np.zeros((80, 2)), BURRED]))
+@pytest.mark.parametrize("copies", [20, 40, 400])
+def test_a_block_of_one_repeated_point_counts_once(copies):
+    points = np.vstack([np.zeros((copies, 2)), BURRED])
+    for order in np.arange(len(points)), np.random.default_rng(0).permutation(len(points)):
+        fit = fit_circle(points[order])
+        assert_allclose(fit.center, fit_circle(BURRED).center, atol=0.01)
+        assert not fit.inliers[order < copies].any()
 
 
 @pytest.mark.parametrize("loss", LOSSES)

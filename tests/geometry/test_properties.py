@@ -10,13 +10,18 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from leastwise import geometry
-from tests.geometry import edges
+from tests.geometry import edges, solids
 
 LOSSES = st.sampled_from(["tukey", "huber", "huber_squared", "l2"])
 SHAPES = [("line", 2), ("circle", 2), ("ellipse", 2), ("line", 3), ("plane", 3), ("sphere", 3)]
+SHAPES += [("rectangle", 2), ("circle", 3), ("cylinder", 3), ("cone", 3)]
 
 
 def sample(shape, dimension, rng):
+    if hasattr(solids, shape):
+        return getattr(solids, shape)(rng, 100, 0.1).points
+    if (shape, dimension) == ("circle", 3):
+        return np.column_stack([edges.circle(rng, 60, 0.1).points, rng.normal(0, 0.1, 60)])
     if dimension == 2:
         return getattr(edges, shape)(rng, 60, 0.1).points
     points = rng.normal(0, 50, (60, 3))

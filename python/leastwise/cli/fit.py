@@ -46,7 +46,7 @@ def fit(
     """
     protect_inputs([output, plot], [points])
     dimensions = [dimension for name, dimension in _SHAPES if name == shape]
-    sets = read_points(points, dimensions=dimensions, group=group)
+    sets = read_points(points, dimensions=dimensions, group=group, flattens=shape == "circle")
     attributes = _SHAPES[shape, next(iter(sets.values())).shape[1]]
     parts = {name: components for name, components, _ in attributes}
     fits = getattr(geometry, f"fit_{shape}s")(list(sets.values()), loss=loss, min_scale=min_scale)

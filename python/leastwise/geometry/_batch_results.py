@@ -2,9 +2,20 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Generic, NoReturn, TypeVar
+from typing import Generic, NoReturn, Self, TypeVar, overload
 
-from leastwise._core.geometry import Batch, CircleFit, EllipseFit, Fit, LineFit, PlaneFit, SphereFit
+from leastwise._core.geometry import (
+    Batch,
+    CircleFit,
+    ConeFit,
+    CylinderFit,
+    EllipseFit,
+    Fit,
+    LineFit,
+    PlaneFit,
+    RectangleFit,
+    SphereFit,
+)
 from leastwise._types import BoolArray, FloatArray
 
 Item = TypeVar("Item", bound=Fit)
@@ -13,7 +24,8 @@ Item = TypeVar("Item", bound=Fit)
 class Fits(Generic[Item]):
     """What every batch of m fits has. ``fits[i]`` is the whole fit of set ``i``.
 
-    A set that failed is NaN in every array, and ``fits[i]`` raises its `FitError`.
+    A set that failed is NaN in every array, and ``fits[i]`` raises its `FitError`. A loop over the
+    batch gives None in its place. A slice is a batch.
 
     Attributes
     ----------
@@ -55,12 +67,21 @@ class Fits(Generic[Item]):
     def __len__(self) -> int:
         return len(self._batch)
 
-    def __getitem__(self, index: int) -> Item:
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Item | Self:
+        if isinstance(index, slice):
+            return type(self)(self._batch.take(range(len(self))[index]))
         fit: Item = self._batch.item(range(len(self))[index])
         return fit
 
-    def __iter__(self) -> Iterator[Item]:
-        return map(self.__getitem__, range(len(self)))
+    def __iter__(self) -> Iterator[Item | None]:
+        return (self[index] if ok else None for index, ok in enumerate(self.ok))
+
+    def __reversed__(self) -> Iterator[Item | None]:
+        return iter(self[::-1])
 
     def __reduce__(self) -> tuple[type, tuple[Batch]]:
         return type(self), (self._batch,)
@@ -88,7 +109,9 @@ class CircleFits(Fits[CircleFit]):
 
     Attributes
     ----------
-    center : ndarray of shape (m, 2)
+    center : ndarray of shape (m, d)
+    normal : ndarray of shape (m, 3)
+        In space only.
     radius : ndarray of shape (m,)
     diameter : ndarray of shape (m,)
     """
@@ -123,4 +146,43 @@ class SphereFits(Fits[SphereFit]):
     center : ndarray of shape (m, 3)
     radius : ndarray of shape (m,)
     diameter : ndarray of shape (m,)
+    """
+
+
+class RectangleFits(Fits[RectangleFit]):
+    """The result of `fit_rectangles`. See `RectangleFit` and `Fits`.
+
+    Attributes
+    ----------
+    center : ndarray of shape (m, 2)
+    size : ndarray of shape (m, 2)
+    angle : ndarray of shape (m,)
+    corner_radius : ndarray of shape (m,)
+    """
+
+
+class CylinderFits(Fits[CylinderFit]):
+    """The result of `fit_cylinders`. See `CylinderFit` and `Fits`.
+
+    Attributes
+    ----------
+    point : ndarray of shape (m, 3)
+    direction : ndarray of shape (m, 3)
+    radius : ndarray of shape (m,)
+    diameter : ndarray of shape (m,)
+    length : ndarray of shape (m,)
+    """
+
+
+class ConeFits(Fits[ConeFit]):
+    """The result of `fit_cones`. See `ConeFit` and `Fits`.
+
+    Attributes
+    ----------
+    point : ndarray of shape (m, 3)
+    direction : ndarray of shape (m, 3)
+    radius : ndarray of shape (m,)
+    half_angle : ndarray of shape (m,)
+    apex : ndarray of shape (m, 3)
+    length : ndarray of shape (m,)
     """

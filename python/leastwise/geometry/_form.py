@@ -6,20 +6,20 @@ from typing import Any, Generic, Literal, TypeVar
 from numpy.typing import ArrayLike
 
 from leastwise._core import geometry as _core
-from leastwise._core.geometry import CircleFit, Fit, LineFit, PlaneFit
+from leastwise._core.geometry import CircleFit, CylinderFit, Fit, LineFit, PlaneFit
 
 Shape = TypeVar("Shape", bound=Fit, covariant=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Form(Generic[Shape]):
-    """A form error, from `straightness`, `flatness` or `roundness`.
+    """A form error, from `straightness`, `flatness`, `roundness` or `cylindricity`.
 
     Attributes
     ----------
     value : float
         The width of the zone, in the points' unit.
-    reference : LineFit, PlaneFit or CircleFit
+    reference : LineFit, PlaneFit, CircleFit or CylinderFit
         The shape along the middle of the zone, or the reference circle that was asked for. Its
         ``points`` and ``residuals`` are the profile that was assessed.
 
@@ -118,6 +118,53 @@ def roundness(
     return _assess("circle", points, drop_outliers, reference, upr)
 
 
+def cylindricity(points: ArrayLike, *, drop_outliers: bool = False) -> Form[CylinderFit]:
+    """Return the least radial distance between two coaxial cylinders that enclose the points.
+
+    Parameters
+    ----------
+    points : array_like of shape (n, 3)
+    drop_outliers : bool
+        As for `straightness`.
+
+    Returns
+    -------
+    Form
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from leastwise.geometry import cylindricity
+    >>> turn, z = np.radians(np.arange(0, 1080, 10)), np.arange(108) // 36
+    >>> radius = 10 + 0.01 * np.cos(3 * turn)
+    >>> round(cylindricity(np.c_[radius * np.cos(turn), radius * np.sin(turn), 9 * z]).value, 6)
+    0.02
+    """
+    return _assess("cylinder", points, drop_outliers)
+
+
+def enclosing_circle(points: ArrayLike) -> CircleFit:
+    """Return the smallest circle that holds all points.
+
+    Parameters
+    ----------
+    points : array_like of shape (n, 2)
+        At least two distinct points, in any arrangement.
+
+    Returns
+    -------
+    CircleFit
+        No residual is positive. Its `covariance` has no meaning.
+
+    Examples
+    --------
+    >>> from leastwise.geometry import enclosing_circle
+    >>> enclosing_circle([[2, 1], [5, 2], [9, 1]])
+    CircleFit(center=(5.5, 1.0), radius=3.5, 3 points)
+    """
+    return _core.enclosing_circle(points)
+
+
 def _assess(
     kind: str,
     points: ArrayLike,
@@ -126,6 +173,6 @@ def _assess(
     upr: float | None = None,
 ) -> Form[Any]:
     if drop_outliers:
-        robust: Fit = _core.fit(kind, points, "tukey", None, None, None)
+        robust: Fit = _core.fit(kind, points, "tukey", None, None, None, None, "raise")
         points = robust.points[robust.inliers]
     return Form(*_core.form(kind, points, reference, upr))

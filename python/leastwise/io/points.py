@@ -10,7 +10,7 @@ from leastwise.io.tables import Table, number_names, read_table
 
 
 def read_points(
-    path: FilePath, *, dimensions: Sequence[int], group: str | None = None
+    path: FilePath, *, dimensions: Sequence[int], group: str | None = None, flattens: bool = False
 ) -> dict[str, FloatArray]:
     """Read points of one of these `dimensions`, by their value in the column `group`.
 
@@ -25,7 +25,7 @@ def read_points(
             f"{table.path} is ambiguous, as its first column may be a coordinate or the row's "
             "number: name the coordinates x, y and, in space, z"
         )
-    if points.shape[1] > max(dimensions):
+    if points.shape[1] > max(dimensions) or (flattens and not np.ptp(points, axis=0).all()):
         points = _without_constant_axis(table, points)
     if key is None or labels is None:
         return {"": points}

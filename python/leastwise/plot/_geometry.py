@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from leastwise._types import FloatArray
-from leastwise.geometry import CircleFit, EllipseFit, Fit, LineFit
+from leastwise.geometry import CircleFit, EllipseFit, Fit, LineFit, RectangleFit
 from leastwise.plot._canvas import BLUE, GREY, RED, axes_or_new
 
 
@@ -63,7 +63,7 @@ def residuals(result: Fit, ax: Axes | None = None) -> Axes:
     if isinstance(result, LineFit):
         along = (result.points - result.endpoints[0]) @ result.direction
         label = "distance along the line"
-    elif isinstance(result, CircleFit | EllipseFit):
+    elif isinstance(result, CircleFit | EllipseFit | RectangleFit) and len(result.center) == 2:
         x, y = (result.points - result.center).T
         along, label = np.degrees(np.arctan2(y, x)) % 360, "angle about the centre (degrees)"
     else:
@@ -79,6 +79,12 @@ def outline(result: Fit, count: int = 721) -> FloatArray:
     """Return points along a shape in the plane."""
     if isinstance(result, LineFit):
         return result.endpoints
+    if isinstance(result, RectangleFit):
+        core, quarters = result.size / 2 - result.corner_radius, np.arange(4)[:, None]
+        corners = core[0] * np.array([1, -1, -1, 1]) + 1j * core[1] * np.array([1, 1, -1, -1])
+        arcs = result.corner_radius * 1j ** (quarters + np.linspace(0, 1, count // 4))
+        curve = np.exp(1j * result.angle) * np.resize(corners[:, None] + arcs, arcs.size + 1)
+        return np.column_stack([curve.real + result.center[0], curve.imag + result.center[1]])
     if isinstance(result, CircleFit):
         major = minor = result.radius
         turn = 1 + 0j

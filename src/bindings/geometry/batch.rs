@@ -8,14 +8,13 @@ use pyo3::exceptions::{PyAttributeError, PyIndexError, PyValueError};
 use pyo3::prelude::*;
 
 use super::attributes::{append, layouts};
-use super::input::{PointRows, pace};
+use super::input::{PointRows, pace, request};
 use super::results::FitBase;
 use super::shapes::wrap;
 use crate::bindings::arrays::{Array, frozen, wrong_shape};
 use crate::bindings::call::{FitError, call};
 use crate::error::{Error, Result, require_at_most};
 use crate::geometry::{Fit, MAX_POINTS, Set, ShapeKind, fit_all};
-use crate::solve::irls::Options;
 
 #[pyclass(frozen, module = "leastwise._core.geometry")]
 pub struct Batch {
@@ -32,21 +31,22 @@ impl Batch {
         points: &Bound<'py, PyAny>,
         offsets: Option<&Bound<'py, PyAny>>,
         weights: Option<&Bound<'py, PyAny>>,
-        options: (String, Option<f64>, Option<f64>),
+        options: (String, Option<f64>, Option<f64>, Option<f64>, String),
     ) -> PyResult<Self> {
-        let (mut candidates, options) =
-            (ShapeKind::named(shape)?, Options::new(&options.0, options.1, options.2)?);
+        let (loss, scale, min_scale, radius, nan_policy) = options;
+        let request = request(&loss, scale, min_scale, radius, &nan_policy)?;
+        let mut candidates = ShapeKind::named(shape)?;
         let fit = |kind: ShapeKind, sets: &[Set]| {
             let coordinates: usize = sets.iter().map(|(rows, _)| rows.len()).sum();
             require_at_most("the number of points", coordinates / kind.dimension(), MAX_POINTS)?;
             call(points.py(), pace(coordinates + 500 * sets.len()), || {
-                Ok(Self { kind, fits: fit_all(kind, sets, options)? })
+                Ok(Self { kind, fits: fit_all(kind, sets, request)? })
             })
         };
 
         if let Some(offsets) = offsets {
-            let PointRows { array, kind } = PointRows::read(points, candidates)?;
-            let dimension = kind.dimension();
+            let rows = PointRows::read(points, candidates)?;
+            let (array, kind, dimension) = (rows.doubles()?, rows.kind, rows.kind.dimension());
             let offsets = Array::<i64, Ix1>::read("offsets", offsets)?;
             let weights = Array::<f64, Ix1>::read_optional("weights", weights)?;
             let (rows, weights) = (array.as_slice(), weights.as_ref().map(Array::as_slice));
@@ -66,11 +66,12 @@ impl Batch {
         for set in points.try_iter()? {
             let set =
                 PointRows::read(&set?, candidates).map_err(in_set(points.py(), sets.len()))?;
-            if !set.array.as_slice().is_empty() {
+            let array = set.doubles()?;
+            if !array.as_slice().is_empty() {
                 candidates =
                     candidates.chunks(1).find(|one| one[0] == set.kind).unwrap_or(candidates);
             }
-            sets.push(set.array);
+            sets.push(array);
         }
         let weights = weights.map(|weights| read_each(weights, sets.len())).transpose()?;
         let weights_of = |index: usize| weights.as_ref().map(|weights| weights[index].as_slice());
@@ -89,6 +90,12 @@ impl Batch {
             Some(Err(error)) => Err(FitError::new_err(format!("set {index}: {error}"))),
             None => Err(PyIndexError::new_err("the batch has no such set")),
         }
+    }
+
+    /// The batch of the sets at these indices.
+    fn take(&self, indices: Vec<usize>) -> Self {
+        let fits = indices.into_iter().filter_map(|index| self.fits.get(index).cloned());
+        Self { kind: self.kind, fits: fits.collect() }
     }
 
     fn ok<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {

@@ -5,14 +5,14 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
 use super::attributes::{coordinates, rows_of};
-use super::input::PointRows;
+use super::input::{PointRows, request};
 use super::results::{FitBase, Progress, Survey};
 use super::shapes::wrap;
 use crate::bindings::arrays::{Array, frozen};
 use crate::error::{Error, require_weights};
-use crate::geometry::form::{Form, Reference, flatness, roundness, straightness};
+use crate::geometry::form::{Form, Reference, cylindricity, flatness, roundness, straightness};
 use crate::geometry::relations::{self, Intersection};
-use crate::geometry::{self, AnyShape, Fit, Points, Quantity, Role, ShapeKind};
+use crate::geometry::{self, AnyShape, Fit, Points, Quantity, Role, ShapeKind, fit_scan};
 use crate::solve::Termination;
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
@@ -21,6 +21,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit, module)?)?;
     module.add_function(wrap_pyfunction!(restore, module)?)?;
     module.add_function(wrap_pyfunction!(form, module)?)?;
+    module.add_function(wrap_pyfunction!(enclosing_circle, module)?)?;
     module.add_function(wrap_pyfunction!(intersection, module)?)?;
     module.add_function(wrap_pyfunction!(angle_between, module)?)?;
     module.add_function(wrap_pyfunction!(distance_between, module)?)?;
@@ -28,6 +29,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 #[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "a tuple would show in the time of a small fit")]
 fn fit<'py>(
     shape: &str,
     points: &Bound<'py, PyAny>,
@@ -35,12 +37,15 @@ fn fit<'py>(
     weights: Option<&Bound<'py, PyAny>>,
     scale: Option<f64>,
     min_scale: Option<f64>,
+    radius: Option<f64>,
+    nan_policy: &str,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (py, options) = (points.py(), Options::new(loss, scale, min_scale)?);
+    let request = request(loss, scale, min_scale, radius, nan_policy)?;
     let rows = PointRows::read(points, ShapeKind::named(shape)?)?;
     let weights = Array::<f64, Ix1>::read_optional("weights", weights)?;
     let weights = weights.as_ref().map(Array::as_slice);
-    wrap(py, rows.call(py, |kind, points| geometry::fit(kind, points, weights, options))?, None)
+    let fit = rows.call_on_scan(|kind, points| fit_scan(kind, points, weights, request))?;
+    wrap(points.py(), fit, None)
 }
 
 /// Undoes `Fit.__reduce__`.
@@ -53,14 +58,25 @@ fn restore<'py>(
     progress: Progress,
     survey: Option<Survey>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (loss, scale, min_scale, robust_scale, steps, converged, is_screened) = progress;
+    let (loss, scale, min_scale, robust_scale, steps, converged, is_screened, has_known_radius) =
+        progress;
     let options = Options::new(&loss, scale, Some(min_scale))?;
     let termination = if converged { Termination::Converged } else { Termination::Limit };
     let rows = PointRows::read(points, ShapeKind::named(shape)?)?;
-    let fit = rows.call(points.py(), |kind, points| {
+    let fit = rows.call_on_scan(|kind, points| {
         prior.iter().try_for_each(|prior| require_weights("weights", prior, points.len()))?;
         let shape = AnyShape::from_state(kind, &state);
-        Ok(Fit { shape, points, prior, is_screened, options, robust_scale, steps, termination })
+        Ok(Fit {
+            shape,
+            points,
+            has_known_radius,
+            prior,
+            is_screened,
+            options,
+            robust_scale,
+            steps,
+            termination,
+        })
     })?;
     wrap(points.py(), fit, survey)
 }
@@ -73,14 +89,22 @@ fn form<'py>(
     upr: Option<f64>,
 ) -> PyResult<(f64, Bound<'py, PyAny>)> {
     let reference = Reference::from_name(reference)?;
-    let rows = PointRows::read(points, ShapeKind::named(shape)?)?;
-    let Form { value, reference } = rows.call(points.py(), |kind, points| match kind {
+    let kinds = if shape == "circle" { &[ShapeKind::Circle] } else { ShapeKind::named(shape)? };
+    let rows = PointRows::read(points, kinds)?;
+    let Form { value, reference } = rows.call(|kind, points| match kind {
         ShapeKind::Line | ShapeKind::SpaceLine => straightness(points),
         ShapeKind::Plane => flatness(points),
         ShapeKind::Circle => roundness(points, reference, upr),
+        ShapeKind::Cylinder => cylindricity(points),
         _ => Err(Error::invalid("shape", "has no form error defined")),
     })?;
     Ok((value, wrap(points.py(), reference, None)?))
+}
+
+#[pyfunction]
+fn enclosing_circle<'py>(points: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let rows = PointRows::read(points, &[ShapeKind::Circle])?;
+    wrap(points.py(), rows.call(|_, points| geometry::form::enclosing_circle(points))?, None)
 }
 
 #[pyfunction]

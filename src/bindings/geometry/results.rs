@@ -52,9 +52,9 @@ impl Default for Lazy {
     }
 }
 
-/// The loss, the fixed scale and its floor, the last scale, the steps, whether they converged, and
-/// whether the fit is screened.
-pub type Progress = (String, Option<f64>, f64, f64, usize, bool, bool);
+/// The loss, the fixed scale and its floor, the last scale, the steps, whether they converged,
+/// whether the fit is screened, and whether its radius was known.
+pub type Progress = (String, Option<f64>, f64, f64, usize, bool, bool, bool);
 
 impl FitBase {
     pub(super) fn new(fit: Fit, survey: Option<Survey>) -> Self {
@@ -199,8 +199,7 @@ impl FitBase {
             return Ok(shape.distances(&point)[0].into_pyobject(py)?.into_any());
         }
         let rows = PointRows::read(&points, &[shape.kind()])?;
-        Ok(PyArray1::from_vec(py, rows.call(py, |_, points| Ok(shape.distances(&points)))?)
-            .into_any())
+        Ok(PyArray1::from_vec(py, rows.call(|_, points| Ok(shape.distances(&points)))?).into_any())
     }
 
     /// Return the runs of outliers along a shape in the plane, whatever the order of its points.
@@ -246,6 +245,7 @@ impl FitBase {
             *steps,
             self.converged(),
             *is_screened,
+            self.fit.has_known_radius,
         );
         let prior = prior.as_ref().map(|prior| PyArray1::from_slice(py, prior));
         let state = (

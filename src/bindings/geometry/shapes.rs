@@ -62,10 +62,15 @@ shape_classes! {
         coefficients,
     }
 
-    /// A circle, from `fit_circle`. `covariance` is of (x, y, radius). See `Fit` for the rest.
-    CircleFit for Circle {
-        /// ndarray of shape (2,): the centre.
+    /// A circle in the plane or in space, from `fit_circle`. See `Fit` for the rest.
+    ///
+    /// `covariance` is of (x, y, radius); in space, of the seven components of `center`, `normal`
+    /// and `radius`.
+    CircleFit for Circle | SpaceCircle {
+        /// ndarray of shape (d,): the centre.
         center,
+        /// ndarray of shape (3,): in space, the unit normal, whose largest component is positive.
+        normal,
         /// float: the radius.
         radius,
         /// float: twice the radius.
@@ -102,5 +107,53 @@ shape_classes! {
         radius,
         /// float: twice the radius.
         diameter,
+    }
+
+    /// A rectangle or slot, from `fit_rectangle`. See `Fit` for the rest.
+    ///
+    /// `covariance` is of (x, y, length, width, angle, corner radius).
+    RectangleFit for Rectangle {
+        /// ndarray of shape (2,): the centre.
+        center,
+        /// ndarray of shape (2,): the length and the width, over all. The longer comes first.
+        size,
+        /// float: the angle of the long sides from +x, in radians in [0, pi).
+        angle,
+        /// float: the radius of the corners, from 0 to half the width, which makes a slot.
+        corner_radius,
+    }
+
+    /// A cylinder, from `fit_cylinder`. See `Fit` for the rest.
+    ///
+    /// `covariance` is of the seven components of `point`, `direction` and `radius`.
+    CylinderFit for Cylinder {
+        /// ndarray of shape (3,): the point of the axis nearest to the weighted centroid.
+        point,
+        /// ndarray of shape (3,): the axis's unit vector, whose largest component is positive.
+        direction,
+        /// float: the radius.
+        radius,
+        /// float: twice the radius.
+        diameter,
+        /// float: how far the points that carry weight stretch along the axis.
+        length,
+    }
+
+    /// A cone, from `fit_cone`. See `Fit` for the rest.
+    ///
+    /// `covariance` is of the eight components of `point`, `direction`, `radius` and `half_angle`.
+    ConeFit for Cone {
+        /// ndarray of shape (3,): the point of the axis nearest to the weighted centroid.
+        point,
+        /// ndarray of shape (3,): the axis's unit vector, towards the wide end.
+        direction,
+        /// float: the radius at `point`.
+        radius,
+        /// float: the angle between the axis and the surface, in radians in [0, pi/2).
+        half_angle,
+        /// ndarray of shape (3,): the tip.
+        apex,
+        /// float: how far the points that carry weight stretch along the axis.
+        length,
     }
 }

@@ -1,15 +1,17 @@
 //! Form errors as ISO 1101 defines them: the width of the narrowest zone that holds all points.
 
+mod enclosing;
 mod filter;
 mod zone;
 
 use self::zone::{Band, Side};
-use super::fit::fit;
+use super::fit::{fit, prior_of};
 use super::points::Points;
 use super::result::Fit;
-use super::shapes::{AnyShape, Circle, Line, Plane, ShapeKind};
-use super::vector::{Vector, mostly_positive, tangents};
+use super::shapes::{AnyShape, Circle, Cylinder, Line, Plane, ShapeKind};
+use super::vector::{GOLDEN_ANGLE, Vector, mostly_positive, tangents};
 use crate::error::{Error, Result, choose};
+use crate::solve::Termination;
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
 
@@ -20,8 +22,6 @@ const THIN: f64 = 0.05;
 /// less room for a second optimum.
 const RESTARTS: std::ops::RangeInclusive<usize> = 3..=96;
 const RESTARTED_POINTS: usize = 30_000;
-/// The golden angle, whose multiples spread evenly however many are taken.
-const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
 
 /// A form error, and the shape from which it is measured.
 pub struct Form {
@@ -112,12 +112,46 @@ pub fn roundness(points: Points, reference: Reference, upr: Option<f64>) -> Resu
         }
         Reference::MinimumZone => (narrowest_ring(points, start)?, Band::middle),
         Reference::Inscribed => (largest_hole(points, start)?, |band| band.low),
-        Reference::Circumscribed => (zone::enclosing_circle(points, start)?, |band| band.high),
+        Reference::Circumscribed => {
+            (Band::about(points, enclosing::center(points)?), |band| band.high)
+        }
     };
     let shape = Circle::about(&band.place, radius(&band)).into();
     Ok(Form {
         value: band.width(),
         reference: Fit { shape, termination: band.termination, ..plain },
+    })
+}
+
+/// Between two coaxial cylinders.
+pub fn cylindricity(points: Points) -> Result<Form> {
+    let plain = least_squares(ShapeKind::Cylinder, points)?;
+    let AnyShape::Cylinder(cylinder) = plain.shape else { unreachable!("a cylinder was fitted") };
+    let band = zone::tube(&plain.points, cylinder.axis)?;
+    let shape = Cylinder { axis: band.place, offset: band.middle(), ..cylinder }.into();
+    Ok(Form {
+        value: band.width(),
+        reference: Fit { shape, termination: band.termination, ..plain },
+    })
+}
+
+/// The smallest circle that holds all points.
+pub fn enclosing_circle(points: Points) -> Result<Fit> {
+    prior_of(&points, None)?;
+    let band = Band::about(&points, enclosing::center(&points)?);
+    if band.high == 0.0 {
+        return Err(Error::undetermined("too few distinct points: an enclosing circle needs 2"));
+    }
+    Ok(Fit {
+        shape: Circle::about(&band.place, band.high).into(),
+        points,
+        has_known_radius: false,
+        prior: None,
+        is_screened: false,
+        options: Options { loss: Loss::L2, ..Options::default() },
+        robust_scale: f64::NAN,
+        steps: 1,
+        termination: Termination::Converged,
     })
 }
 

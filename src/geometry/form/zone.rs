@@ -1,16 +1,16 @@
 //! Minimum-zone (Chebyshev) fits, by sequential linear programming in a trust region.
 //!
-//! Each point's height, across a slab or from a centre, is linearised in the zone's two degrees of
+//! Each point's height, across a slab or from a centre, is linearised in the zone's degrees of
 //! freedom, and the narrowest linearised zone is found exactly. A step is kept only if the true
-//! zone narrows, so the result is never wider than the start. Enclosing circles and cylinders are
-//! convex problems, solved by cutting planes.
+//! zone narrows, so the result is never wider than the start. An enclosing cylinder is a
+//! convex problem, solved by cutting planes.
 
-use nalgebra::{Vector2, Vector4, Vector5};
+use nalgebra::{SVector, Vector2, Vector4, Vector5};
 
 use crate::error::Result;
 use crate::geometry::points::Points;
 use crate::geometry::shapes::Line;
-use crate::geometry::vector::{Vector, tangents};
+use crate::geometry::vector::{Axis, Vector, tangents};
 use crate::solve::Termination;
 use crate::solve::simplex::{Constraint, minimise};
 
@@ -23,9 +23,9 @@ const TRUSTED_WIDTHS: f64 = 16.0;
 
 /// The range of the points' heights.
 #[derive(Clone, Copy)]
-pub struct Band {
-    /// The normal of a slab, or the centre of a ring.
-    pub place: Vector,
+pub struct Band<Place = Vector> {
+    /// The normal of a slab, the centre of a ring, or the axis of a tube.
+    pub place: Place,
     pub low: f64,
     pub high: f64,
     /// Of the search that found it.
@@ -47,8 +47,10 @@ impl Band {
     pub fn across(points: &Points, origin: &Vector, normal: Vector) -> Self {
         Self::of(normal, points.iter().map(|point| (point - origin).dot(&normal)))
     }
+}
 
-    fn of(place: Vector, heights: impl Iterator<Item = f64>) -> Self {
+impl<Place> Band<Place> {
+    fn of(place: Place, heights: impl Iterator<Item = f64>) -> Self {
         let ((_, low), (_, high)) = extremes(heights);
         Self { place, low, high, termination: Termination::Converged }
     }
@@ -72,42 +74,70 @@ pub fn slab(points: &Points, origin: &Vector, normal: Vector) -> Result<Band> {
             if points.dimension() == 3 { second * per_extent } else { Vector::zeros() },
         ]
     };
-    let linearise = |normal: &Vector, rows: &mut Vec<Vector>| {
+    let linearise = |normal: &Vector, rows: &mut Vec<Row<2>>| {
         let [first, second] = tilts(normal);
         let offsets = points.iter().map(|point| point - origin);
         rows.extend(
-            offsets.map(|at| Vector::new(first.dot(&at), second.dot(&at), normal.dot(&at))),
+            offsets.map(|at| (Vector2::new(first.dot(&at), second.dot(&at)), normal.dot(&at))),
         );
     };
     let moved = |normal: &Vector, step: Vector2<f64>| {
         let [first, second] = tilts(normal);
         (normal + step.x * first + step.y * second).normalize()
     };
-    descend(normal, Side::Both, linearise, moved)
+    descend::<_, 2, 4>(normal, Side::Both, linearise, moved)
 }
 
 /// The locally narrowest pair of concentric circles, or largest inner one, from this `center` on.
 pub fn ring(points: &Points, center: Vector, side: Side) -> Result<Band> {
-    let linearise = |center: &Vector, rows: &mut Vec<Vector>| {
+    let linearise = |center: &Vector, rows: &mut Vec<Row<2>>| {
         rows.extend(points.iter().map(|point| {
             let (inward, radius) = (center - point, (center - point).norm());
-            (inward.xy() * radius.max(f64::MIN_POSITIVE).recip()).push(radius)
+            (inward.xy() * radius.max(f64::MIN_POSITIVE).recip(), radius)
         }));
     };
-    descend(center, side, linearise, |center, step| center + step.push(0.0))
+    descend::<_, 2, 4>(center, side, linearise, |center, step| center + step.push(0.0))
 }
 
-/// `linearise` lists each point's two derivatives, then its height.
-fn descend(
-    start: Vector,
+/// The locally narrowest pair of coaxial cylinders, from this `axis` on.
+pub fn tube(points: &Points, axis: Axis) -> Result<Band<Axis>> {
+    let [low, high] = axis.range(points.iter());
+    let per_extent = high.max(-low).max(f64::MIN_POSITIVE).recip();
+    let linearise = |axis: &Axis, rows: &mut Vec<Row<4>>| {
+        let [first, second] = tangents(&axis.direction);
+        rows.extend(points.iter().map(|point| {
+            let inward = axis.point - point;
+            let inward = Vector2::new(first.dot(&inward), second.dot(&inward));
+            let (radius, lever) = (inward.norm(), axis.station(&point) * per_extent);
+            let [x, y] = (inward / radius.max(f64::MIN_POSITIVE)).into();
+            (Vector4::new(x, y, x * lever, y * lever), radius)
+        }));
+    };
+    let moved = |axis: &Axis, step: Vector4<f64>| {
+        let [first, second] = tangents(&axis.direction);
+        let tilt = (step[2] * first + step[3] * second) * per_extent;
+        let point = axis.point + step[0] * first + step[1] * second;
+        Axis { point, direction: (axis.direction + tilt).normalize() }
+    };
+    descend::<_, 4, 6>(axis, Side::Both, linearise, moved)
+}
+
+/// The derivatives of a point's height, and the height.
+type Row<const K: usize> = (SVector<f64, K>, f64);
+
+/// For a zone of `K` degrees of freedom. `N` is K + 2.
+fn descend<Place: Copy, const K: usize, const N: usize>(
+    start: Place,
     side: Side,
-    linearise: impl Fn(&Vector, &mut Vec<Vector>),
-    moved: impl Fn(&Vector, Vector2<f64>) -> Vector,
-) -> Result<Band> {
-    let measure = |place: Vector, rows: &mut Vec<Vector>| {
+    linearise: impl Fn(&Place, &mut Vec<Row<K>>),
+    moved: impl Fn(&Place, SVector<f64, K>) -> Place,
+) -> Result<Band<Place>> {
+    let step_of = |x: &SVector<f64, N>| x.fixed_rows::<K>(0).into_owned();
+    let unit_vector = |axis: usize| SVector::<f64, N>::from_fn(|row, _| f64::from(row == axis));
+    let measure = |place: Place, rows: &mut Vec<Row<K>>| {
         rows.clear();
         linearise(&place, rows);
-        Band::of(place, rows.iter().map(|row| row.z))
+        Band::of(place, rows.iter().map(|row| row.1))
     };
     let outer_cost = if side == Side::Both { 1.0 } else { 0.0 };
     let cost = |low: f64, high: f64| outer_cost * high - low;
@@ -121,41 +151,39 @@ fn descend(
             return Ok(band);
         }
         // The variables are the step and the two limits, in widths and from the middle.
-        let worst = |x: &Vector4<f64>| {
-            let step = Vector::new(unit * x[0], unit * x[1], 1.0);
-            let ((lowest, low), (highest, high)) = extremes(rows.iter().map(|row| row.dot(&step)));
-            let above =
-                side == Side::Both && (high - middle) / unit - x[3] > x[2] - (low - middle) / unit;
-            let (row, sign, limit) = if above { (highest, 1.0, 3) } else { (lowest, -1.0, 2) };
-            let mut normal = Vector4::new(sign * rows[row].x, sign * rows[row].y, 0.0, 0.0);
-            normal[limit] = -sign;
-            Constraint { normal, bound: sign * (middle - rows[row].z) / unit }
+        let (inner, outer) = (K, K + 1);
+        let worst = |x: &SVector<f64, N>| {
+            let step = unit * step_of(x);
+            let ((lowest, low), (highest, high)) =
+                extremes(rows.iter().map(|(slopes, height)| slopes.dot(&step) + height));
+            let above = side == Side::Both
+                && (high - middle) / unit - x[outer] > x[inner] - (low - middle) / unit;
+            let (row, sign, limit) =
+                if above { (highest, 1.0, outer) } else { (lowest, -1.0, inner) };
+            let mut normal = -sign * unit_vector(limit);
+            normal.fixed_rows_mut::<K>(0).copy_from(&(sign * rows[row].0));
+            Constraint { normal, bound: sign * (middle - rows[row].1) / unit }
         };
-        let bounds = Vector4::new(trusted, trusted, 4.0 * trusted + 1.0, 4.0 * trusted + 1.0);
+        let furthest = 2.0 * K as f64 * trusted + 1.0;
+        let bounds = SVector::from_fn(|index, _| if index < K { trusted } else { furthest });
+        let costs = outer_cost * unit_vector(outer) - unit_vector(inner);
         // However the dual simplex ends, its cost is a lower bound, which is all that is relied on.
-        let (x, _) = minimise(Vector4::new(0.0, 0.0, -1.0, outer_cost), bounds, TOLERANCE, worst)?;
-        if cost(-0.5, 0.5) - cost(x[2], x[3]) <= TOLERANCE {
+        let (x, _) = minimise(costs, bounds, TOLERANCE, worst)?;
+        if cost(-0.5, 0.5) - cost(x[inner], x[outer]) <= TOLERANCE {
             return Ok(band);
         }
-        let trial = measure(moved(&band.place, unit * x.xy()), &mut trial_rows);
+        let trial = measure(moved(&band.place, unit * step_of(&x)), &mut trial_rows);
         if cost(trial.low, trial.high) < cost(band.low, band.high) {
             band = trial;
             std::mem::swap(&mut rows, &mut trial_rows);
-        } else if x.xy().amax() > 1e-6 {
-            trusted = 0.25 * x.xy().amax();
+        } else if step_of(&x).amax() > 1e-6 {
+            trusted = 0.25 * step_of(&x).amax();
         } else {
             // The trust region has shrunk to a millionth of the width.
             return Ok(band);
         }
     }
     Ok(Band { termination: Termination::Limit, ..band })
-}
-
-/// The ring whose outer circle is the smallest that holds all points.
-pub fn enclosing_circle(points: &Points, center: Vector) -> Result<Band> {
-    let rows: Vec<Vector> = points.iter().map(|point| point - center).collect();
-    let (x, termination) = enclose(&rows)?;
-    Ok(Band { termination, ..Band::about(points, center + Vector::new(x[0], x[1], 0.0)) })
 }
 
 /// The axis and radius of the thinnest cylinder near `axis` that holds all points.

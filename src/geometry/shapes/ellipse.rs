@@ -14,10 +14,10 @@ use nalgebra::{Matrix2, Vector5};
 use super::conic::Conic;
 use crate::error::{Error, Result};
 use crate::geometry::attributes::{Entry, Quantity::*, Role::*, number};
+use crate::geometry::cloud::Cloud;
 use crate::geometry::eigen::symmetric_eigen;
 use crate::geometry::lanes::Lanes;
 use crate::geometry::newton::improve;
-use crate::geometry::points::Points;
 use crate::geometry::shape::{Differentiable, Element, Shape, Support};
 use crate::geometry::spread::Spread;
 use crate::geometry::vector::{Vector, half_turn, pseudo_angle, quarter_turn, rounding};
@@ -133,7 +133,7 @@ impl Shape for Ellipse {
     ];
 
     #[inline(always)]
-    fn through(points: &Points, rows: &[usize]) -> impl IntoIterator<Item = Self> {
+    fn through(Cloud { points, .. }: &Cloud, rows: &[usize]) -> impl IntoIterator<Item = Self> {
         let origin = points.get(rows[0]);
         let unit = (points.get(rows[1]) - origin).amax();
         let scaled = std::array::from_fn(|index| (points.get(rows[index]) - origin) * unit.recip());
@@ -141,7 +141,7 @@ impl Shape for Ellipse {
     }
 
     #[inline(always)]
-    fn direct<S: Simd>(simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
+    fn direct<S: Simd>(simd: S, Cloud { points, .. }: &Cloud, weights: &[f64]) -> Option<Self> {
         let spread = Spread::of(simd, points, 2, weights)?;
         let sums = points.gram(
             simd,
@@ -158,9 +158,9 @@ impl Shape for Ellipse {
     }
 
     #[inline(always)]
-    fn refit<S: Simd>(&self, simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
+    fn refit<S: Simd>(&self, simd: S, cloud: &Cloud, weights: &[f64]) -> Option<Self> {
         // The tightest bend is at the end of the major axis.
-        improve(simd, self, points, weights, self.minor * self.minor / self.major)
+        improve(simd, self, cloud, weights, self.minor * self.minor / self.major)
     }
 
     #[inline(always)]
@@ -187,6 +187,10 @@ impl Shape for Ellipse {
 
     fn station(&self, foot: &Vector) -> Option<f64> {
         Some(pseudo_angle(&(foot - self.center)))
+    }
+
+    fn radius(&self) -> f64 {
+        self.minor
     }
 
     fn movement(&self, next: &Self) -> f64 {

@@ -7,8 +7,8 @@ use nalgebra::Vector2;
 
 use crate::error::Result;
 use crate::geometry::attributes::{Entry, Quantity::*, Role::*, number};
+use crate::geometry::cloud::Cloud;
 use crate::geometry::lanes::Lanes;
-use crate::geometry::points::Points;
 use crate::geometry::shape::{Differentiable, Element, Shape, Support};
 use crate::geometry::spread::Spread;
 use crate::geometry::vector::{Axis, Vector, quarter_turn, rounding, tangents};
@@ -69,19 +69,24 @@ impl<const D: usize> Shape for Line<D> {
         if D == 2 { Self::IN_THE_PLANE } else { Self::IN_THE_PLANE.split_at(2).0 };
 
     #[inline(always)]
-    fn through(points: &Points, rows: &[usize]) -> impl IntoIterator<Item = Self> {
+    fn through(Cloud { points, .. }: &Cloud, rows: &[usize]) -> impl IntoIterator<Item = Self> {
         let (point, chord) = (points.get(rows[0]), points.get(rows[1]) - points.get(rows[0]));
         let extent = chord.norm();
         (extent > 0.0).then(|| Self { point, direction: chord * extent.recip(), extent })
     }
 
     #[inline(always)]
-    fn direct<S: Simd>(simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
+    fn direct<S: Simd>(simd: S, Cloud { points, .. }: &Cloud, weights: &[f64]) -> Option<Self> {
         Self::along(Spread::of(simd, points, D, weights)?)
     }
 
     #[inline(always)]
-    fn refit<S: Simd>(&self, simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
+    fn refit<S: Simd>(
+        &self,
+        simd: S,
+        Cloud { points, .. }: &Cloud,
+        weights: &[f64],
+    ) -> Option<Self> {
         Self::along(Spread::about(simd, points, D, weights, &self.point)?)
     }
 
@@ -103,6 +108,10 @@ impl<const D: usize> Shape for Line<D> {
 
     fn station(&self, foot: &Vector) -> Option<f64> {
         Some(self.axis().station(foot))
+    }
+
+    fn radius(&self) -> f64 {
+        f64::INFINITY
     }
 
     #[inline]

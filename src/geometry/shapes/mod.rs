@@ -1,17 +1,24 @@
 //! The list of shapes. Everything else learns of a shape from its entry here and from its file.
 
+mod axis_search;
 mod conic;
 mod ellipse;
 mod line;
 mod plane;
+mod rectangle;
+mod revolved;
 mod round;
+mod space_circle;
 #[cfg(test)]
 mod tests;
 
 pub use ellipse::Ellipse;
 pub use line::Line;
 pub use plane::Plane;
+pub use rectangle::Rectangle;
+pub use revolved::{Cone, Cylinder};
 pub use round::{Circle, Sphere};
+pub use space_circle::SpaceCircle;
 
 use super::attributes::Attribute;
 use super::points::Points;
@@ -76,9 +83,13 @@ shapes! { $
     Line(Line<2>),
     SpaceLine(Line<3>),
     Circle(Circle),
+    SpaceCircle(SpaceCircle),
     Ellipse(Ellipse),
+    Rectangle(Rectangle),
     Plane(Plane),
     Sphere(Sphere),
+    Cylinder(Cylinder),
+    Cone(Cone),
 }
 
 impl ShapeKind {
@@ -134,7 +145,8 @@ impl AnyShape {
     /// The distance of each point, which must have the shape's dimension.
     pub fn distances(&self, points: &Points) -> Vec<f64> {
         let mut distances = vec![0.0; padded(points.len())];
-        vectorized!(simd => with_shape!(self, shape => shape.residuals(simd, points, &mut distances)));
+        let cloud = points.clone().into();
+        vectorized!(simd => with_shape!(self, shape => shape.residuals(simd, &cloud, &mut distances)));
         distances.truncate(points.len());
         distances
     }

@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::geometry::attributes::{Entry, Quantity::*, Role::*};
+use crate::geometry::cloud::Cloud;
 use crate::geometry::lanes::Lanes;
-use crate::geometry::points::Points;
 use crate::geometry::shape::{Differentiable, Element, Shape, Support};
 use crate::geometry::spread::Spread;
 use crate::geometry::vector::{Axis, Vector, mostly_positive, rounding, tangents};
@@ -39,7 +39,7 @@ impl Shape for Plane {
     ];
 
     #[inline(always)]
-    fn through(points: &Points, rows: &[usize]) -> impl IntoIterator<Item = Self> {
+    fn through(Cloud { points, .. }: &Cloud, rows: &[usize]) -> impl IntoIterator<Item = Self> {
         let point = points.get(rows[0]);
         let (first, second) = (points.get(rows[1]) - point, points.get(rows[2]) - point);
         let normal = first.cross(&second).try_normalize(0.0);
@@ -47,12 +47,17 @@ impl Shape for Plane {
     }
 
     #[inline(always)]
-    fn direct<S: Simd>(simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
+    fn direct<S: Simd>(simd: S, Cloud { points, .. }: &Cloud, weights: &[f64]) -> Option<Self> {
         Self::across(Spread::of(simd, points, 3, weights)?)
     }
 
     #[inline(always)]
-    fn refit<S: Simd>(&self, simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
+    fn refit<S: Simd>(
+        &self,
+        simd: S,
+        Cloud { points, .. }: &Cloud,
+        weights: &[f64],
+    ) -> Option<Self> {
         Self::across(Spread::about(simd, points, 3, weights, &self.point)?)
     }
 
@@ -68,6 +73,10 @@ impl Shape for Plane {
 
     fn station(&self, _: &Vector) -> Option<f64> {
         None
+    }
+
+    fn radius(&self) -> f64 {
+        f64::INFINITY
     }
 
     fn movement(&self, next: &Self) -> f64 {

@@ -13,10 +13,10 @@ use nalgebra::SVector;
 
 use crate::error::{Error, Result};
 use crate::geometry::attributes::{Entry, Quantity::*, Role::*, number};
+use crate::geometry::cloud::Cloud;
 use crate::geometry::eigen::symmetric_eigen;
-use crate::geometry::lanes::Lanes;
-use crate::geometry::newton::improve;
-use crate::geometry::points::Points;
+use crate::geometry::lanes::{Lanes, leading};
+use crate::geometry::newton::{cost_of, improve};
 use crate::geometry::shape::{Differentiable, Element, Shape, Support};
 use crate::geometry::spread::Spread;
 use crate::geometry::vector::{Vector, pseudo_angle, rounding, tangents};
@@ -49,7 +49,16 @@ impl<const D: usize, const K: usize> Round<D, K> {
     }
 
     pub fn radius(&self) -> f64 {
-        self.curvature.recip()
+        self.curvature.recip().abs()
+    }
+
+    /// The shape that touches this one at its anchor and has the known radius, if there is one.
+    #[inline(always)]
+    fn held_at(self, radius: Option<f64>) -> Self {
+        radius.map_or(self, |radius| Self {
+            curvature: radius.recip().copysign(self.curvature),
+            ..self
+        })
     }
 
     /// The zero set of a |q|² + b·q + c, with q measured from `origin`.
@@ -88,10 +97,11 @@ impl<const D: usize, const K: usize> Shape for Round<D, K> {
 
     /// Solves a |q|² + b·q = 0 by Cramer's rule. In the plane, b·z = 0 is the third equation.
     #[inline(always)]
-    fn through(points: &Points, rows: &[usize]) -> impl IntoIterator<Item = Self> {
-        let anchor = points.get(rows[0]);
-        let (first, second) = (points.get(rows[1]) - anchor, points.get(rows[2]) - anchor);
-        let third = if D == 3 { points.get(rows[3]) - anchor } else { Vector::z() };
+    fn through(cloud: &Cloud, rows: &[usize]) -> impl IntoIterator<Item = Self> {
+        let anchor = cloud.points.get(rows[0]);
+        let (first, second) =
+            (cloud.points.get(rows[1]) - anchor, cloud.points.get(rows[2]) - anchor);
+        let third = if D == 3 { cloud.points.get(rows[3]) - anchor } else { Vector::z() };
         let mut b = first.norm_squared() * second.cross(&third);
         b += second.norm_squared() * third.cross(&first);
         if D == 3 {
@@ -100,16 +110,17 @@ impl<const D: usize, const K: usize> Shape for Round<D, K> {
         let per_slope = b.norm().recip();
         let curvature = -2.0 * first.cross(&second).dot(&third) * per_slope;
         let extent = first.amax().max(second.amax());
-        per_slope.is_finite().then(|| Self { anchor, normal: b * per_slope, curvature, extent })
+        let round = Self { anchor, normal: b * per_slope, curvature, extent };
+        per_slope.is_finite().then(|| round.held_at(cloud.radius))
     }
 
     /// Taubin's fit: the least algebraic error for a unit mean square gradient.
     #[inline(always)]
-    fn direct<S: Simd>(simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
-        let spread = Spread::of(simd, points, D, weights)?;
+    fn direct<S: Simd>(simd: S, cloud: &Cloud, weights: &[f64]) -> Option<Self> {
+        let spread = Spread::of(simd, &cloud.points, D, weights)?;
         let mean_square = spread.variances.sum();
         let per_diameter = 0.5 / mean_square.sqrt();
-        let sums = points.gram::<S, K>(
+        let sums = cloud.points.gram::<S, K>(
             simd,
             D,
             weights,
@@ -122,12 +133,22 @@ impl<const D: usize, const K: usize> Shape for Round<D, K> {
         let least = symmetric_eigen(sums).1.column(D).into_owned();
         let b = Vector::new(least[1], least[2], if D == 3 { least[D] } else { 0.0 });
         let a = least[0] * per_diameter;
-        Self::from_polynomial(&spread.centroid, a, b, -a * mean_square, 2.0 * spread.extent())
+        let extent = 2.0 * spread.extent();
+        let round = Self::from_polynomial(&spread.centroid, a, b, -a * mean_square, extent)?;
+        if cloud.radius.is_none() {
+            return Some(round);
+        }
+        // On a short arc, noise may have bent the free fit the wrong way.
+        let held = round.held_at(cloud.radius);
+        let cost = |round: &Self| cost_of(simd, round, &cloud.points, weights);
+        let opposite = Self { curvature: -held.curvature, ..held };
+        Some(if cost(&opposite) < cost(&held) { opposite } else { held })
     }
 
     #[inline(always)]
-    fn refit<S: Simd>(&self, simd: S, points: &Points, weights: &[f64]) -> Option<Self> {
-        improve(simd, self, points, weights, self.extent.min(self.radius().abs()))
+    fn refit<S: Simd>(&self, simd: S, cloud: &Cloud, weights: &[f64]) -> Option<Self> {
+        let next = improve(simd, self, cloud, weights, self.extent.min(self.radius()))?;
+        Some(next.held_at(cloud.radius))
     }
 
     #[inline(always)]
@@ -152,6 +173,10 @@ impl<const D: usize, const K: usize> Shape for Round<D, K> {
 
     fn station(&self, foot: &Vector) -> Option<f64> {
         (D == 2).then(|| pseudo_angle(&(foot - self.center())))
+    }
+
+    fn radius(&self) -> f64 {
+        Round::radius(self)
     }
 
     #[inline]
@@ -188,6 +213,8 @@ impl<const D: usize, const K: usize> Shape for Round<D, K> {
 
 /// A shift against n, a bend, and a tilt of n towards each tangent.
 impl<const D: usize, const K: usize> Differentiable<K> for Round<D, K> {
+    const RADIUS: Option<usize> = Some(1);
+
     #[inline(always)]
     fn jacobian<S: Simd>(&self, at: Lanes<S>, _: usize) -> (f64x8<S>, [f64x8<S>; K]) {
         let (distance, slope) = self.distance_and_slope(at);
@@ -219,10 +246,4 @@ impl<const D: usize, const K: usize> Differentiable<K> for Round<D, K> {
         ];
         leading(changes).map(|(center, radius)| [&center.as_slice()[..D], &[radius]].concat())
     }
-}
-
-/// The first `K` of the values that a sphere has.
-#[inline(always)]
-fn leading<T: Copy, const K: usize>(values: [T; 4]) -> [T; K] {
-    *values.first_chunk().expect("no round shape has more than four parameters")
 }

@@ -6,6 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{AnyShape, ShapeKind};
 use crate::geometry::attributes::Role;
+use crate::geometry::cloud::Cloud;
 use crate::geometry::points::Points;
 use crate::geometry::shape::{Differentiable, Support};
 use crate::geometry::vector::Vector;
@@ -21,11 +22,13 @@ fn examples<F: Differentiable<K>, const K: usize>() -> impl Iterator<Item = (F, 
         let rows: Vec<f64> = (0..count * F::DIMENSION).map(|_| random.random()).collect();
         Points::from_rows(&rows, F::DIMENSION).unwrap()
     };
-    let rows: Vec<usize> = (0..F::MINIMAL).collect();
+    let rows: Vec<usize> = (0..F::SUBSET).collect();
     let example = move |_| {
-        let shape = <F as Elemental>::through(&scatter(F::MINIMAL), &rows).into_iter().next()?;
-        let shape = shape.finish(&Support { chord: Vector::x(), extent: 0.02 }).ok()?;
-        Some((shape, scatter(LANES)))
+        let (cloud, points) = (Cloud::from(scatter(24)), scatter(LANES));
+        let shape = <F as Elemental>::through(&cloud, &rows).into_iter().next()?;
+        let (chord, centroid, weights) = (Vector::x(), Vector::zeros(), &[1.0; 24]);
+        let support = Support { points: &cloud.points, weights, chord, centroid, extent: 0.02 };
+        Some((shape.finish(&support).ok()?, points))
     };
     (0..10_000).filter_map(example).take(20)
 }
@@ -68,7 +71,12 @@ fn check_derivatives<F: Differentiable<K> + Into<AnyShape>, const K: usize>(_: F
             // A side turns with its shape, so it is the distance that tells how the offset moves.
             let (offsets, derivatives) = linearise(&shape);
             let distances = nudged.map(|shape| shape.into().distances(&points));
-            for lane in 0..LANES {
+            // Beyond a cone's apex, the distance is not the offset.
+            let is_regular = |&lane: &usize| {
+                F::CODIMENSION == 2 || offsets[lane] == shape.into().distances(&points)[lane]
+            };
+            assert!(F::NAME == "cone" || (0..LANES).all(|lane| is_regular(&lane)), "{what}");
+            for lane in (0..LANES).filter(is_regular) {
                 let half_squares = [0, 1].map(|index| 0.5 * distances[index][lane].powi(2));
                 assert_close(offsets[lane] * derivatives[lane], half_squares, &what);
             }

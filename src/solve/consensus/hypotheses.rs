@@ -6,6 +6,10 @@ use crate::solve::irls::{Model, Problem};
 
 /// A model that a minimal subset of the observations determines.
 pub trait Elemental: Model {
+    /// How many rows a subset has: fewer than `minimal_rows`, if their neighbours help.
+    fn subset_size(data: &Self::Data) -> usize {
+        Self::minimal_rows(data)
+    }
     /// The models through these rows: none, one or several.
     fn through(data: &Self::Data, rows: &[usize]) -> impl IntoIterator<Item = Self>;
     /// A copy of these rows.
@@ -43,7 +47,7 @@ pub fn hypothesize<S: Simd, M: Elemental>(
     sampler: &mut impl Sampler<M>,
     score: &mut impl Score<M>,
 ) -> Result<()> {
-    let (data, mut rows) = (problem.data, vec![0; M::minimal_rows(problem.data)]);
+    let (data, mut rows) = (problem.data, (0..M::subset_size(problem.data)).collect::<Vec<_>>());
     for _ in 0..subsets {
         problem.allow_interruption()?;
         sampler.draw(problem, &mut rows);

@@ -3,22 +3,18 @@
 //! A hypothesis is scored by the residual within which a majority of the observations lies. One
 //! count shows whether it beats the incumbent, so few need a quantile.
 
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
-
-use super::hypotheses::{Elemental, Sampler, Score, hypothesize};
+use super::hypotheses::{Elemental, Score, hypothesize};
+use super::ranking::Ranking;
+use super::sampling::ByWeight;
 use crate::error::Result;
 use crate::runtime::simd::*;
 use crate::solve::irls::{Model, Problem};
 
-const SEED: u64 = 0x1_ea57_315e;
 /// A majority of all rows may be this small a share of a sample: three standard errors at 1,000.
 const SAMPLED_MAJORITY: f64 = 0.45;
 /// A sample has misled if a majority of all rows is not within this many times its score.
-/// Chosen by hand, as is the next.
+/// Chosen by hand.
 const SAMPLING_SLACK: f64 = 4.0;
-/// How often a row is drawn again because its subset already has it.
-const REDRAWS: usize = 16;
 
 /// How hard to look.
 #[derive(Clone, Copy)]
@@ -48,9 +44,9 @@ impl LeastMedian {
         problem: &mut Problem<M>,
         rivals: &[M],
     ) -> Result<Option<M>> {
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(SEED);
+        let mut random = ByWeight::default();
         if M::rows(problem.data) > self.sample {
-            let sample = M::subset(problem.data, &self.stratified_rows(problem, &mut random));
+            let sample = M::subset(problem.data, &random.stratified_rows(problem, self.sample));
             let mut sampled = Problem::<M>::new(&sample, None);
             sampled.majority *= 2.0 * SAMPLED_MAJORITY;
             if let Some(Scored { model, score }) =
@@ -66,30 +62,23 @@ impl LeastMedian {
         Ok(self.best(simd, problem, rivals, &mut random)?.map(|best| best.model))
     }
 
-    /// One row at random from each stratum: a fixed stride could fall in step with the outliers.
-    fn stratified_rows<M: Model>(self, problem: &Problem<M>, random: &mut impl Rng) -> Vec<usize> {
-        let stratum = (self.sample as f64).recip();
-        let share = |index| (index as f64 + random.random::<f64>()) * stratum;
-        (0..self.sample).map(share).map(|share| problem.cases.row_at(share)).collect()
-    }
-
     #[simd]
     fn best<S: Simd, M: Elemental + Clone>(
         self,
         simd: S,
         problem: &mut Problem<M>,
         rivals: &[M],
-        random: &mut Xoshiro256PlusPlus,
+        random: &mut ByWeight,
     ) -> Result<Option<Scored<M>>> {
-        let ranking = Vec::with_capacity(self.finalists + 1 + rivals.len());
-        let mut score = LowestMedians { ranking, places: self.finalists, bar: f64::INFINITY };
-        hypothesize(simd, problem, self.subsets, &mut ByWeight(random), &mut score)?;
+        let mut score = LowestMedians(Ranking::new(self.finalists));
+        hypothesize(simd, problem, self.subsets, random, &mut score)?;
 
-        let LowestMedians { ranking: mut finalists, bar, .. } = score;
-        finalists.extend(rivals.iter().map(|rival| Scored { model: rival.clone(), score: bar }));
+        let bar = score.0.bar();
+        let finalists =
+            score.0.into_entries().chain(rivals.iter().map(|rival| (bar, rival.clone())));
         let mut best: Option<Scored<M>> = None;
-        for finalist in finalists {
-            let refined = self.concentrate(simd, problem, finalist)?;
+        for (score, model) in finalists {
+            let refined = self.concentrate(simd, problem, Scored { model, score })?;
             if best.as_ref().is_none_or(|best| refined.score < best.score) {
                 best = Some(refined);
             }
@@ -129,44 +118,15 @@ impl LeastMedian {
     }
 }
 
-/// Draws distinct rows, each with a chance in proportion to its weight.
-struct ByWeight<'a>(&'a mut Xoshiro256PlusPlus);
-
-impl<M: Model> Sampler<M> for ByWeight<'_> {
-    #[inline(always)]
-    fn draw(&mut self, problem: &Problem<M>, rows: &mut [usize]) {
-        for drawn in 0..rows.len() {
-            for _ in 0..REDRAWS {
-                rows[drawn] = problem.cases.row_at(self.0.random());
-                if rows[..drawn].iter().all(|&row| row != rows[drawn]) {
-                    break;
-                }
-            }
-        }
-    }
-}
-
-/// The best hypotheses so far, best first.
-struct LowestMedians<M> {
-    ranking: Vec<Scored<M>>,
-    places: usize,
-    /// The score that earns a place.
-    bar: f64,
-}
+/// The score itself.
+pub struct LowestMedians<M>(pub Ranking<M>);
 
 impl<M: Model> Score<M> for LowestMedians<M> {
     #[inline(always)]
     fn consider<S: Simd>(&mut self, simd: S, problem: &Problem<M>, model: M) {
-        let (cases, residuals) = (&problem.cases, problem.residuals());
-        if cases.within(simd, residuals, self.bar) <= problem.majority {
-            return;
-        }
-        let score = cases.quantile(simd, residuals, problem.majority, 0.8 * self.bar);
-        let place = self.ranking.partition_point(|finalist| finalist.score <= score);
-        self.ranking.insert(place, Scored { model, score });
-        self.ranking.truncate(self.places);
-        if self.ranking.len() == self.places {
-            self.bar = self.ranking[self.places - 1].score.next_down();
+        let (cases, residuals, bar) = (&problem.cases, problem.residuals(), self.0.bar());
+        if cases.within(simd, residuals, bar) > problem.majority {
+            self.0.offer(cases.quantile(simd, residuals, problem.majority, 0.8 * bar), model);
         }
     }
 }

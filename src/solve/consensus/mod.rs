@@ -5,6 +5,10 @@
 
 mod hypotheses;
 mod least_median;
+mod ranking;
+mod sampling;
 
 pub use hypotheses::{Elemental, Sampler, Score, hypothesize, subsets_needed};
-pub use least_median::LeastMedian;
+pub use least_median::{LeastMedian, LowestMedians};
+pub use ranking::Ranking;
+pub use sampling::ByWeight;
