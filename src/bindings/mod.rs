@@ -6,6 +6,7 @@
 mod arrays;
 mod bearing;
 mod call;
+mod camera;
 mod discriminants;
 mod geometry;
 mod inspection;
@@ -23,6 +24,7 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 const WINGS: &[(&str, Register)] = &[
     ("bearing", bearing::register),
+    ("camera", camera::register),
     ("discriminants", discriminants::register),
     ("geometry", geometry::register),
     ("inspection", inspection::register),

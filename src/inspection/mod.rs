@@ -5,6 +5,7 @@
 
 mod acceptance;
 mod caliper;
+pub mod camera;
 mod coarse;
 mod crossings;
 mod edge_fit;

@@ -2,6 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import bearing as bearing
+from . import camera as camera
 from . import discriminants as discriminants
 from . import geometry as geometry
 from . import inspection as inspection

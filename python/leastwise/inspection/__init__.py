@@ -4,6 +4,7 @@ Coordinates are (x, y) = (column, row), with pixel centres at whole numbers, as 
 are 2-D arrays; uint8, uint16, float32 and float64 are read in place.
 """
 
+from leastwise.inspection._camera import Camera
 from leastwise.inspection._edges import EdgePairs, Edges, find_edge_pairs, find_edges
 from leastwise.inspection._features import Polarity, Select, find_circle, find_ellipse, find_line
 from leastwise.inspection._recipe import Recipe
@@ -11,6 +12,7 @@ from leastwise.inspection._report import Pose, Report
 from leastwise.io.images import read_image
 
 __all__ = [
+    "Camera",
     "EdgePairs",
     "Edges",
     "Polarity",
