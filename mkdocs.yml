@@ -13,6 +13,7 @@ nav:
   - Guides:
       - geometry.md
       - inspection.md
+      - camera.md
       - discriminants.md
       - subspaces.md
       - regression.md
@@ -37,6 +38,7 @@ nav:
       - benchmarks/index.md
       - benchmarks/geometry.md
       - benchmarks/inspection.md
+      - benchmarks/camera.md
       - benchmarks/learn.md
       - benchmarks/unmixing.md
       - benchmarks/bearing.md
@@ -44,6 +46,7 @@ nav:
       - validation/index.md
       - validation/geometry.md
       - validation/inspection.md
+      - validation/camera.md
       - validation/learn.md
       - validation/unmixing.md
       - validation/bearing.md

@@ -4,15 +4,19 @@ use nalgebra::Matrix3;
 use ndarray::ArrayD;
 use numpy::{IntoPyArray, PyArrayDyn};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use super::arrays::{Array, wrong_shape};
 use super::call::{Pace, call};
-use crate::error::require_finite;
+use super::inspection::Frame;
+use crate::error::{Error, require_finite};
 use crate::inspection::Point;
-use crate::inspection::camera::{Camera, Distortion};
+use crate::inspection::camera::{self, Camera, Distortion, Mark};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<Lens>()
+    module.add_class::<Lens>()?;
+    module.add_class::<Calibration>()?;
+    module.add_function(wrap_pyfunction!(find_grid, module)?)
 }
 
 /// A camera's map between pixels and rectified pixels.
@@ -26,11 +30,17 @@ impl Lens {
         size_px: [usize; 2],
         center_px: [f64; 2],
         aspect: f64,
-        radial: [f64; 2],
+        radial: [f64; 3],
         homography: [[f64; 3]; 3],
         area_px: Vec<[f64; 2]>,
+        decentering: [f64; 2],
     ) -> PyResult<Self> {
-        let distortion = Distortion { center: center_px.into(), aspect, radial };
+        let distortion = Distortion {
+            center: center_px.into(),
+            aspect,
+            radial,
+            decentering: decentering.into(),
+        };
         let area = area_px.into_iter().map(Point::from).collect();
         Ok(Self(Camera::new(size_px, distortion, Matrix3::from(homography).transpose(), area)?))
     }
@@ -52,6 +62,86 @@ impl Lens {
         let shape = &pixels.shape()[..pixels.shape().len() - 1];
         Ok(shaped(points.py(), shape, inside))
     }
+}
+
+type Points<'py> = Bound<'py, PyArrayDyn<f64>>;
+
+/// The pixels of a grid's marks, and their columns and rows.
+#[pyfunction]
+fn find_grid<'py>(image: &Bound<'py, PyAny>) -> PyResult<(Points<'py>, Points<'py>)> {
+    let (py, frame) = (image.py(), Frame::read(image)?);
+    let image = frame.image();
+    let marks = call(py, Pace::Long, || camera::find_grid(image))?;
+    Ok((
+        rows(py, marks.iter().map(|mark| mark.pixel)),
+        rows(py, marks.iter().map(|mark| mark.site)),
+    ))
+}
+
+/// A camera fitted to a grid's marks.
+#[pyclass(frozen, module = "leastwise._core.camera")]
+struct Calibration(camera::Calibration);
+
+#[pymethods]
+impl Calibration {
+    #[new]
+    fn new(
+        pixels: &Bound<'_, PyAny>,
+        sites: &Bound<'_, PyAny>,
+        size_px: [usize; 2],
+    ) -> PyResult<Self> {
+        let (py, pixels, sites) = (pixels.py(), read_points(pixels)?, read_points(sites)?);
+        if pixels.shape() != sites.shape() {
+            return Err(Error::invalid("sites", "must have the shape of pixels").into());
+        }
+        let pairs = pixels.as_slice().as_chunks().0.iter().zip(sites.as_slice().as_chunks().0);
+        let marks: Vec<_> =
+            pairs.map(|(&pixel, &site)| Mark { pixel: pixel.into(), site: site.into() }).collect();
+        call(py, Pace::Long, || camera::calibrate(&marks, size_px)).map(Self)
+    }
+
+    /// The arguments that make its `Lens`.
+    fn terms<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (camera, terms) = (&self.0.camera, PyDict::new(py));
+        let (distortion, pair) = (camera.distortion(), |point: &Point| [point.x, point.y]);
+        terms.set_item("size_px", camera.size)?;
+        terms.set_item("center_px", pair(&distortion.center))?;
+        terms.set_item("aspect", distortion.aspect)?;
+        terms.set_item("radial", distortion.radial)?;
+        terms.set_item("homography", camera.homography().transpose().data.0)?;
+        terms.set_item("area_px", camera.area().iter().map(pair).collect::<Vec<_>>())?;
+        terms.set_item("decentering", pair(&distortion.decentering))?;
+        Ok(terms)
+    }
+
+    #[getter]
+    fn pitch_px(&self) -> f64 {
+        self.0.pitch_px
+    }
+
+    #[getter]
+    fn rms_px(&self) -> f64 {
+        self.0.rms_px
+    }
+
+    #[getter]
+    fn nearness(&self) -> Option<f64> {
+        self.0.nearness
+    }
+
+    #[getter]
+    fn residuals<'py>(&self, py: Python<'py>) -> Points<'py> {
+        rows(py, self.0.residuals.iter().copied())
+    }
+
+    #[getter]
+    fn inliers<'py>(&self, py: Python<'py>) -> Bound<'py, PyArrayDyn<bool>> {
+        shaped(py, &[self.0.inliers.len()], self.0.inliers.clone())
+    }
+}
+
+fn rows(py: Python<'_>, points: impl ExactSizeIterator<Item = Point>) -> Points<'_> {
+    shaped(py, &[points.len(), 2], points.flat_map(<[f64; 2]>::from).collect())
 }
 
 fn read_points<'py>(points: &Bound<'py, PyAny>) -> PyResult<Array<'py, f64>> {

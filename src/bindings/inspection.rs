@@ -26,7 +26,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 /// An image in place, whatever its strides: copying a frame would cost more than measuring it.
-enum Frame<'py> {
+pub(super) enum Frame<'py> {
     U8(PyReadonlyArray2<'py, u8>),
     U16(PyReadonlyArray2<'py, u16>),
     F32(PyReadonlyArray2<'py, f32>),
@@ -34,7 +34,7 @@ enum Frame<'py> {
 }
 
 impl<'py> Frame<'py> {
-    fn read(image: &Bound<'py, PyAny>) -> PyResult<Self> {
+    pub(super) fn read(image: &Bound<'py, PyAny>) -> PyResult<Self> {
         let array = real_array("image", image)?;
         if array.ndim() != 2 || array.is_empty() {
             return Err(wrong_shape(
@@ -52,7 +52,7 @@ impl<'py> Frame<'py> {
         })
     }
 
-    fn image(&self) -> Image<'_> {
+    pub(super) fn image(&self) -> Image<'_> {
         match self {
             Self::U8(pixels) => Image::U8(pixels.as_array()),
             Self::U16(pixels) => Image::U16(pixels.as_array()),

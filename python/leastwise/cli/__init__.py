@@ -9,7 +9,7 @@ import click
 from leastwise import __version__
 from leastwise.cli.output import Failure
 
-_COMMANDS = ("demo", "fit", "measure", "bearing", "unmix")
+_COMMANDS = ("demo", "fit", "measure", "calibrate", "bearing", "unmix")
 
 
 class _Commands(click.Group):

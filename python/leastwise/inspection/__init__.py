@@ -4,7 +4,7 @@ Coordinates are (x, y) = (column, row), with pixel centres at whole numbers, as 
 are 2-D arrays; uint8, uint16, float32 and float64 are read in place.
 """
 
-from leastwise.inspection._camera import Camera
+from leastwise.inspection._camera import Camera, GridMarks
 from leastwise.inspection._edges import EdgePairs, Edges, find_edge_pairs, find_edges
 from leastwise.inspection._features import Polarity, Select, find_circle, find_ellipse, find_line
 from leastwise.inspection._recipe import Recipe
@@ -15,6 +15,7 @@ __all__ = [
     "Camera",
     "EdgePairs",
     "Edges",
+    "GridMarks",
     "Polarity",
     "Pose",
     "Recipe",

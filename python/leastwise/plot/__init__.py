@@ -1,6 +1,7 @@
 """One function per picture. Each takes a result and an optional ``ax``, and returns the axes."""
 
 from leastwise.plot._bearing import orbit, pressure_map, stability_curve, tolerance_study
+from leastwise.plot._camera import camera_residuals
 from leastwise.plot._geometry import fit, residuals
 from leastwise.plot._inspection import overlay, roundness
 from leastwise.plot._learn import basis_images, thresholds
@@ -8,6 +9,7 @@ from leastwise.plot._unmixing import unmixed_sample
 
 __all__ = [
     "basis_images",
+    "camera_residuals",
     "fit",
     "orbit",
     "overlay",

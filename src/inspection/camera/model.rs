@@ -1,65 +1,10 @@
-//! Fitzgibbon's division model of a lens, followed by a homography onto the part's plane.
+//! A lens's distortion, followed by a homography onto the part's plane.
 
 use nalgebra::{Matrix3, Vector3};
 
+use super::distortion::Distortion;
 use crate::error::{Error, Result, require_finite, require_positive};
 use crate::inspection::Point;
-
-/// Newton's method doubles its digits from the closed form of the first term, so few are needed.
-const MAX_NEWTON_STEPS: usize = 30;
-
-/// Radial distortion: an offset `d` from the centre belongs at `d / (1 + k1 r² + k2 r⁴)`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Distortion {
-    /// In pixels.
-    pub center: Point,
-    /// A pixel's height over its width, by which `r` weighs the offset along y.
-    pub aspect: f64,
-    /// `k1` and `k2`, for `r` in pixels.
-    pub radial: [f64; 2],
-}
-
-impl Distortion {
-    #[inline]
-    fn radius_squared(&self, offset: &Point) -> f64 {
-        offset.x * offset.x + (self.aspect * offset.y).powi(2)
-    }
-
-    /// The undistorted offset of a pixel from the centre, in homogeneous coordinates.
-    #[inline]
-    pub(super) fn remove(&self, pixel: &Point) -> Vector3<f64> {
-        let offset = pixel - self.center;
-        let (square, [k1, k2]) = (self.radius_squared(&offset), self.radial);
-        offset.push(1.0 + square * (k1 + square * k2))
-    }
-
-    /// The pixel of an undistorted offset; NaN past the radius where the model folds back.
-    #[inline]
-    pub(super) fn apply(&self, offset: &Point) -> Point {
-        let square = self.radius_squared(offset);
-        let (a, b) = (self.radial[0] * square, self.radial[1] * square * square);
-        // The divisor s solves s = 1 + a s² + b s⁴.
-        let root = (1.0 - 4.0 * a).sqrt();
-        if b == 0.0 {
-            return self.center + offset * (2.0 / (1.0 + root));
-        }
-        let mut divisor = 2.0 / (1.0 + root.max(0.5));
-        for _ in 0..MAX_NEWTON_STEPS {
-            let s2 = divisor * divisor;
-            let slope = 1.0 - divisor * (2.0 * a + 4.0 * b * s2);
-            if slope <= 0.0 {
-                break;
-            }
-            let step = (1.0 + s2 * (a + b * s2) - divisor) / slope;
-            divisor += step;
-            // What remains is of the order of this step's square.
-            if step.abs() < 1e-7 && divisor > 0.0 {
-                return self.center + offset * divisor;
-            }
-        }
-        Point::repeat(f64::NAN)
-    }
-}
 
 /// Maps between an image's pixels and rectified pixels.
 ///
@@ -87,6 +32,7 @@ impl Camera {
         require_finite("center_px", distortion.center.as_slice(), 1)?;
         require_positive("aspect", distortion.aspect)?;
         require_finite("radial", &distortion.radial, 1)?;
+        require_finite("decentering", distortion.decentering.as_slice(), 1)?;
         require_finite("homography", homography.transpose().as_slice(), 3)?;
         let inverse = homography
             .try_inverse()
@@ -131,6 +77,6 @@ impl Camera {
 }
 
 #[inline]
-fn in_front(point: Vector3<f64>) -> Point {
+pub(super) fn in_front(point: Vector3<f64>) -> Point {
     point.xy() * if point.z > 0.0 { point.z.recip() } else { f64::NAN }
 }

@@ -24,7 +24,7 @@ impl<'a> Pyramid<'a> {
         }
         let mut pyramid = Self { full, halves: Vec::with_capacity(depth) };
         for above in 0..depth {
-            let half = with_pixels!(pyramid.level(above), pixels => vectorized!(simd => halve(simd, pixels)));
+            let half = pyramid.level(above).halved();
             pyramid.halves.push(half);
         }
         if pyramid.halves.last().is_some_and(|smallest| !smallest.sum().is_finite()) {
@@ -53,6 +53,13 @@ pub fn finer(point: &Point) -> Point {
 /// The place on `level` of a point of the full image.
 pub fn on_level(point: &Point, level: usize) -> Point {
     (point.add_scalar(0.5) / f64::from(1 << level)).add_scalar(-0.5)
+}
+
+impl Image<'_> {
+    /// The mean of each 2 x 2 pixels.
+    pub(in crate::inspection) fn halved(&self) -> Array2<f32> {
+        with_pixels!(*self, pixels => vectorized!(simd => halve(simd, pixels)))
+    }
 }
 
 #[simd]
