@@ -14,6 +14,7 @@ nav:
       - geometry.md
       - inspection.md
       - camera.md
+      - studies.md
       - discriminants.md
       - subspaces.md
       - regression.md

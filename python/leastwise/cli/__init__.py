@@ -9,7 +9,7 @@ import click
 from leastwise import __version__
 from leastwise.cli.output import Failure
 
-_COMMANDS = ("demo", "fit", "measure", "calibrate", "bearing", "unmix")
+_COMMANDS = ("demo", "fit", "measure", "calibrate", "gauge-study", "bearing", "unmix")
 
 
 class _Commands(click.Group):
@@ -19,7 +19,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(import_module(f"{__name__}.{name}"), name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -5,12 +5,14 @@ from leastwise.plot._camera import camera_residuals
 from leastwise.plot._geometry import fit, residuals
 from leastwise.plot._inspection import overlay, roundness
 from leastwise.plot._learn import basis_images, thresholds
+from leastwise.plot._studies import gauge_chart
 from leastwise.plot._unmixing import unmixed_sample
 
 __all__ = [
     "basis_images",
     "camera_residuals",
     "fit",
+    "gauge_chart",
     "orbit",
     "overlay",
     "pressure_map",

@@ -1,0 +1,139 @@
+"""``leastwise gauge-study``: repeatability and reproducibility from a table."""
+
+import base64
+import io
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import click
+
+from leastwise import FitError, __version__, inspection
+from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE, json_option, output_option
+from leastwise.cli.output import Failure, print_table, protect_inputs, write_csv
+from leastwise.inspection import GaugeStudy
+from leastwise.inspection._studies import STUDY_SIGMAS
+from leastwise.io.results import to_json
+from leastwise.io.tables import Table, read_table
+
+_SUMMARY = ("percent_grr", "percent_tolerance", "categories", "is_pooled")
+
+
+@click.command("gauge-study")
+@click.argument("table", type=INPUT_FILE)
+@click.option("--value", metavar="COLUMN", required=True, help="The measured values.")
+@click.option("--part", metavar="COLUMN", required=True, help="Which part was measured.")
+@click.option("--operator", metavar="COLUMN", help="Who measured it, or on which fixture.")
+@click.option("--tolerance", type=float, help="The upper limit less the lower.")
+@click.option("--report", type=OUTPUT_FILE, help="Write an HTML report with the charts.")
+@json_option
+@output_option
+def gauge_study(
+    table: Path,
+    value: str,
+    part: str,
+    operator: str | None,
+    tolerance: float | None,
+    report: Path | None,
+    as_json: bool,
+    output: Path | None,
+) -> None:
+    """Find how much of the variation in repeated measurements is the gauge's (R&R, by ANOVA).
+
+    The table has one row for each measurement.
+    """
+    protect_inputs([report, output], [table])
+    names = [name for name in (value, part, operator) if name is not None]
+    cells = read_table(table, names=[name.casefold() for name in names], has_header=True)
+    columns = [_column(cells, name) for name in names]
+    if len(set(columns)) < len(columns):
+        raise Failure("--value, --part and --operator must be different columns")
+    parts, *operators = (_labels(cells, column) for column in columns[1:])
+    values = cells.numbers(columns[:1])[:, 0]
+    try:
+        study = inspection.gauge_study(
+            values, parts, operators[0] if operators else None, tolerance
+        )
+    except FitError as error:
+        raise Failure(f"{table}: {error}") from None
+
+    rows = _components(study)
+    if as_json:
+        summary = {name: getattr(study, name) for name in _SUMMARY}
+        anova = [source._asdict() for source in study.anova]
+        click.echo(to_json({**summary, "components": rows, "anova": anova}))
+    else:
+        print_table([{name: _rounded(cell) for name, cell in row.items()} for row in rows])
+        click.echo(f"\n{_verdict(study)}")
+    if output:
+        write_csv(output, rows)
+    if report:
+        report.write_text(_page(study, table, value), encoding="utf-8", errors="replace")
+
+
+def _column(table: Table, name: str) -> int:
+    if (column := table.find(name)) is None:
+        known = ", ".join(map(repr, table.header or ()))
+        raise Failure(f"{table.path} has no column {name!r}, only {known}")
+    return column
+
+
+def _labels(table: Table, column: int) -> list[str]:
+    labels = [cell.strip() for cell in table.columns[column]]
+    if "" in labels:
+        raise Failure(f"{table.place(labels.index(''), column)}: the cell is empty")
+    return labels
+
+
+def _rounded(cell: object) -> object:
+    return float(f"{cell:.4g}") if isinstance(cell, float) else cell
+
+
+def _components(study: GaugeStudy) -> list[dict[str, Any]]:
+    rows = []
+    for name, deviation in study.components.items():
+        share = deviation / study.total_variation
+        row = {"source": name, "variance": deviation**2, "deviation": deviation}
+        row |= {"percent_variance": 100 * share**2, "percent_study": 100 * share}
+        if study.tolerance is not None:
+            row["percent_tolerance"] = 100 * STUDY_SIGMAS * deviation / study.tolerance
+        rows.append(row)
+    return rows
+
+
+def _verdict(study: GaugeStudy) -> str:
+    def judged(percent: float, whole: str) -> str:
+        grade = "acceptable" if percent < 10 else "marginal" if percent <= 30 else "not acceptable"
+        return f"{percent:.2f}% of the {whole} ({grade})"
+
+    shares = [judged(study.percent_grr, "study's variation")]
+    if study.percent_tolerance is not None:
+        shares.append(judged(study.percent_tolerance, "tolerance"))
+    few = " (5 are wanted)" if study.categories < 5 else ""
+    return f"R&R is {' and '.join(shares)}. Distinct categories: {study.categories}{few}."
+
+
+def _page(study: GaugeStudy, table: Path, value: str) -> str:
+    import jinja2
+    from matplotlib.figure import Figure
+
+    from leastwise.plot._studies import charts_of, gauge_chart
+
+    charts = {}
+    for chart in charts_of(study):
+        figure, png = Figure(figsize=(5.5, 3.4), layout="constrained"), io.BytesIO()
+        title = gauge_chart(study, chart, figure.add_subplot()).get_title()
+        figure.savefig(png, format="png", dpi=150)
+        charts[title] = base64.b64encode(png.getvalue()).decode()
+    loader = jinja2.PackageLoader("leastwise.cli", ".")
+    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    return templates.get_template("gauge_study.html").render(
+        study=study,
+        table=click.format_filename(table.name),
+        value=value,
+        date=date.today(),
+        verdict=_verdict(study),
+        components=_components(study),
+        charts=charts,
+        version=__version__,
+    )
