@@ -19,9 +19,9 @@ impl Fit {
     /// The defects of a shape in the plane, in order along it.
     pub fn defects(&self) -> Vec<Defect> {
         let (residuals, cutoff) = (self.residuals(), self.cutoff());
-        let is_outlier = |row: usize| residuals[row].abs() >= cutoff || self.prior_of(row) == 0.0;
+        let is_outlier = |row: usize| residuals[row].abs() >= cutoff;
         let side = |row: usize| if is_outlier(row) { residuals[row].signum() as i8 } else { 0 };
-        let counts = |&row: &usize| self.caller_weights().is_none_or(|weights| weights[row] > 0.0);
+        let counts = |&row: &usize| self.prior_of(row) > 0.0;
         let mut rows: Vec<usize> = (0..self.points.len()).filter(counts).collect();
         if rows.iter().all(|&row| side(row) == 0) {
             return Vec::new();

@@ -82,7 +82,6 @@ pub(super) fn fit_with_prior(
         points: cloud.points,
         has_known_radius: cloud.radius.is_some(),
         prior,
-        is_screened: false,
         options,
         robust_scale: scale,
         steps,

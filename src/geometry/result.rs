@@ -16,8 +16,6 @@ pub struct Fit {
     pub has_known_radius: bool,
     /// The caller's weights, scaled so that the largest is one.
     pub prior: Option<Vec<f64>>,
-    /// Whether the zero weights mark defects that calipers found, not points that a caller left out.
-    pub is_screened: bool,
     pub options: Options,
     /// The loop's last noise level. Least squares has no use for one; see [`Fit::scale`].
     pub robust_scale: f64,
@@ -93,11 +91,7 @@ impl Fit {
     /// The ends of the stretch of a line that the points cover, outliers included.
     pub fn endpoints(&self) -> Option<[Vector; 2]> {
         let Element::Line(line) = self.shape.element() else { return None };
-        Some(line.range(self.points.weighing(self.caller_weights())).map(|end| line.at(end)))
-    }
-
-    pub(super) fn caller_weights(&self) -> Option<&[f64]> {
-        self.prior.as_deref().filter(|_| !self.is_screened)
+        Some(line.range(self.points.weighing(self.prior.as_deref())).map(|end| line.at(end)))
     }
 
     #[inline]

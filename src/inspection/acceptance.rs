@@ -2,13 +2,14 @@
 //!
 //! An edge must stand clear of the noise, of the steps between grey levels, and of the faint marks
 //! that remain where the real edge is missing. All three are measured where the calipers lie, so
-//! the rule holds at any brightness and in any unit.
+//! the rule holds at any brightness and in any unit. The constants were set by hand, on rendered
+//! noise, shading and texture.
 
-use super::caliper::{Caliper, Gauge, Reader, Rule};
+use super::caliper::{Caliper, Criteria, EdgeFilter, Reader};
 use super::image::Image;
 use super::profile::{Polarity, Select};
 use super::settings::Settings;
-use super::track::{Station, Track, stays_near};
+use super::track::{Station, Track, farthest};
 use crate::error::{Error, Result};
 use crate::geometry::Fit;
 use crate::solve::loss::GAUSSIAN_MEDIAN;
@@ -34,13 +35,13 @@ const LEAST_SHARE_OF_BRIGHTNESS: f64 = 0.005;
 /// The rule that admits the edges of `min_contrast`, or else those that are not noise.
 pub fn above_noise(
     image: &Image,
-    gauge: &Gauge,
+    filter: &EdgeFilter,
     calipers: &[Caliper],
     (polarity, select): (Polarity, Select),
     min_contrast: Option<f64>,
-) -> Rule {
+) -> Criteria {
     if let Some(contrast) = min_contrast {
-        return Rule { polarity, select, steepness: 0.0, contrast };
+        return Criteria { polarity, select, steepness: 0.0, contrast, follows: false };
     }
     let (mut roughness, mut brightness) = (Vec::with_capacity(NOISE_SAMPLES), 0.0);
     for index in 0..NOISE_SAMPLES {
@@ -49,25 +50,25 @@ pub fn above_noise(
         let point = caliper.at(caliper.from + share * (caliper.to - caliper.from));
         if image.contains(&point) {
             // This difference cancels shading and straight edges, and leaves twice the noise.
-            let ([[a, b], [c, d]], _) = image.cell(&point);
+            let [[a, b], [c, d]] = image.cell(&point);
             roughness.push((a - b - c + d).abs());
             brightness += a.abs() / NOISE_SAMPLES as f64;
         }
     }
     let noise = median(&mut roughness).unwrap_or(0.0) / (2.0 * GAUSSIAN_MEDIAN);
     let steepness =
-        SIGNIFICANCE * noise * gauge.kernel(1.0).noise_gain() / (gauge.width as f64).sqrt();
+        SIGNIFICANCE * noise * filter.kernel(1.0).noise_gain() / (filter.width as f64).sqrt();
     // A float image may once have been integer, at an unknown step.
     let contrast =
         if image.is_integer() { LEAST_GREY_LEVELS } else { LEAST_SHARE_OF_BRIGHTNESS * brightness };
     // `max` drops a NaN, which the calipers then report with its place.
-    Rule { polarity, select, steepness: steepness.max(0.0), contrast }
+    Criteria { polarity, select, steepness: steepness.max(0.0), contrast, follows: false }
 }
 
 /// The deviation of the slope beyond each end of the search. Texture shows here, though it is
 /// too smooth to count as noise.
 pub fn texture(reader: &mut Reader, calipers: &[Caliper]) -> [f64; 2] {
-    let blind = Rule { steepness: f64::INFINITY, ..Rule::strongest(Polarity::Any) };
+    let blind = Criteria { steepness: f64::INFINITY, ..Criteria::strongest(Polarity::Any) };
     let mut deviations = [0.0; 2];
     for (side, deviation) in deviations.iter_mut().enumerate() {
         let mut slopes = Vec::new();
@@ -131,7 +132,7 @@ pub fn require_an_edge(
 ) -> Result<()> {
     let residuals = fit.residuals();
     // Calipers that share pixels agree even on noise.
-    let apart = ((1.5 * settings.gauge.width as f64 / spacing) as usize)
+    let apart = ((1.5 * settings.filter.width as f64 / spacing) as usize)
         .clamp(1, (residuals.len() / 2).max(1));
     let pairs = residuals.iter().zip(&residuals[apart..]).step_by(1 + residuals.len() / 128);
     let mut jumps: Vec<f64> = pairs.map(|(first, second)| (first - second).abs()).collect();
@@ -146,7 +147,7 @@ pub fn require_an_edge(
         stations[2 * stations.len() / 3],
         stations[stations.len() - 1],
     ];
-    if !stays_near(&fit.shape, &ends, settings.search) {
+    if farthest(&fit.shape, &ends) > 2.0 * settings.search {
         let shape = track.kind().name();
         return Err(Error::undetermined(format!(
             "the {shape} through the edges leaves the search"

@@ -4,8 +4,8 @@
 //! axis that is nearer to the edge's normal, and each of its lines is shifted by whole pixels to
 //! follow the edge. The shifts err symmetrically, which widens the peak without moving it.
 
-use super::Point;
 use super::image::{Image, Strip};
+use super::plane::{Point, across};
 use super::profile::{Kernel, Polarity, Select, for_each_peak};
 use crate::error::{Error, Result, require_at_most};
 use crate::runtime::checkpoint;
@@ -21,7 +21,8 @@ const FLANK: isize = 3;
 const STEP: f64 = 1.5;
 
 /// How an edge is read.
-pub struct Gauge {
+#[derive(Clone)]
+pub struct EdgeFilter {
     pub(super) width: usize,
     kernels: [Kernel; OBLIQUITIES],
 }
@@ -37,12 +38,14 @@ pub struct Caliper {
 
 /// What makes an edge, and which one is taken.
 #[derive(Clone, Copy)]
-pub struct Rule {
+pub struct Criteria {
     pub polarity: Polarity,
     pub select: Select,
     /// The least slope, in grey levels per pixel along the normal.
     pub steepness: f64,
     pub contrast: f64,
+    /// Whether the caliper is centred on a known edge, which a neighbour must then far outshine.
+    pub follows: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -56,15 +59,15 @@ pub struct Edge {
 }
 
 /// Reads calipers in one image, with scratch that it reuses.
-pub struct Reader<'image, 'gauge> {
+pub struct Reader<'image, 'filter> {
     pub image: Image<'image>,
-    gauge: &'gauge Gauge,
+    filter: &'filter EdgeFilter,
     starts: Vec<isize>,
     profile: Vec<f64>,
     slopes: Vec<f64>,
 }
 
-impl Gauge {
+impl EdgeFilter {
     /// `width` lines of pixels are averaged, and then smoothed by a Gaussian of this deviation.
     pub fn new(width: isize, smoothing: f64) -> Result<Self> {
         if width < 1 {
@@ -113,24 +116,36 @@ impl Caliper {
     }
 }
 
-impl Rule {
+impl Criteria {
     /// The strongest edge of this polarity, however weak.
     pub fn strongest(polarity: Polarity) -> Self {
-        Self { polarity, select: Select::Strongest, steepness: 0.0, contrast: 0.0 }
+        Self { polarity, select: Select::Strongest, steepness: 0.0, contrast: 0.0, follows: false }
+    }
+
+    /// A peak's steepness as it competes, this far from the caliper's centre. It falls to a half.
+    #[inline]
+    fn merit(&self, steepness: f64, distance: f64) -> f64 {
+        if self.follows { steepness * (0.5 + 2.0 / (4.0 + distance * distance)) } else { steepness }
     }
 }
 
-impl<'image, 'gauge> Reader<'image, 'gauge> {
-    pub fn new(image: Image<'image>, gauge: &'gauge Gauge) -> Self {
-        Self { image, gauge, starts: vec![0; gauge.width], profile: Vec::new(), slopes: Vec::new() }
+impl<'image, 'filter> Reader<'image, 'filter> {
+    pub fn new(image: Image<'image>, filter: &'filter EdgeFilter) -> Self {
+        Self {
+            image,
+            filter,
+            starts: vec![0; filter.width],
+            profile: Vec::new(),
+            slopes: Vec::new(),
+        }
     }
 
     /// As [`read`](Self::read), for a caliper centred on where the edge should be.
     ///
     /// An oblique scan drifts along the edge, and inside a notch it would take the wall for the
     /// edge. After meeting a wall, the caliper therefore looks again in short steps down its normal.
-    pub fn read_facing(&mut self, caliper: &Caliper, rule: &Rule) -> Result<Option<Edge>> {
-        let edge = self.read(caliper, rule)?;
+    pub fn read_facing(&mut self, caliper: &Caliper, criteria: &Criteria) -> Result<Option<Edge>> {
+        let edge = self.read(caliper, criteria)?;
         let is_astray =
             |edge: &Edge| caliper.normal.dot(&(edge.point - caliper.point)).abs() > STEP;
         if !edge.is_some_and(|edge| is_astray(&edge) && self.is_wall(&edge, &caliper.normal)) {
@@ -141,10 +156,10 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
             let from = caliper.from + step as f64 * STEP;
             // The steps overlap, so that no edge falls between two.
             let short = Caliper { point: caliper.at(from), from: -0.5, to: STEP + 0.5, ..*caliper };
-            if let Some(edge) = self.read(&short, rule)?
+            if let Some(edge) = self.read(&short, criteria)?
                 && !self.is_wall(&edge, &caliper.normal)
                 && chosen.is_none_or(|chosen| {
-                    rule.select.prefers(edge.steepness, chosen.steepness, true)
+                    criteria.select.prefers(edge.steepness, chosen.steepness, true)
                 })
             {
                 chosen = Some(edge);
@@ -155,10 +170,10 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
 
     /// Whether the grey level changes far more along the track than across it.
     fn is_wall(&self, edge: &Edge, normal: &Point) -> bool {
-        let tangent = Point::new(-normal.y, normal.x);
-        let change = |along: &Point, across: &Point| -> f64 {
+        let tangent = across(normal);
+        let change = |along: &Point, sideways: &Point| -> f64 {
             let at = |forward: f64, aside: f64| {
-                self.image.sample(&(edge.point + forward * along + aside * across))
+                self.image.sample(&(edge.point + forward * along + aside * sideways))
             };
             [-1.0, 0.0, 1.0].iter().map(|&aside| at(STEP, aside) - at(-STEP, aside)).sum()
         };
@@ -169,8 +184,8 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
     pub fn read_all(
         &mut self,
         calipers: &[Caliper],
-        rule: &Rule,
-        read: fn(&mut Self, &Caliper, &Rule) -> Result<Option<Edge>>,
+        criteria: &Criteria,
+        read: fn(&mut Self, &Caliper, &Criteria) -> Result<Option<Edge>>,
     ) -> Result<Vec<Option<Edge>>> {
         let mut edges = Vec::with_capacity(calipers.len());
         for (index, caliper) in calipers.iter().enumerate() {
@@ -180,14 +195,14 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
             if let Some(coming) = calipers.get(index + 2) {
                 self.prefetch(coming);
             }
-            edges.push(read(self, caliper, rule)?);
+            edges.push(read(self, caliper, criteria)?);
         }
         Ok(edges)
     }
 
     fn prefetch(&self, caliper: &Caliper) {
         let (axis, step) = (caliper.axis(), caliper.normal[caliper.axis()].recip());
-        let mut reach = Point::repeat(0.5 * self.gauge.width as f64 + 1.0);
+        let mut reach = Point::repeat(0.5 * self.filter.width as f64 + 1.0);
         reach[axis] = 0.5 * (caliper.to - caliper.from) * step.abs() + 12.0;
         let mut middle = caliper.point;
         middle[axis] += 0.5 * (caliper.to + caliper.from) * step;
@@ -199,14 +214,19 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
         &self.slopes
     }
 
-    /// The edge that `rule` picks. There is none outside the frame.
-    pub fn read(&mut self, caliper: &Caliper, rule: &Rule) -> Result<Option<Edge>> {
-        vectorized!(simd => self.scan(simd, caliper, rule))
+    /// The edge that `criteria` picks. There is none outside the frame.
+    pub fn read(&mut self, caliper: &Caliper, criteria: &Criteria) -> Result<Option<Edge>> {
+        vectorized!(simd => self.scan(simd, caliper, criteria))
     }
 
     #[simd]
-    fn scan<S: Simd>(&mut self, simd: S, caliper: &Caliper, rule: &Rule) -> Result<Option<Edge>> {
-        let (axis, size, width) = (caliper.axis(), self.image.size(), self.gauge.width);
+    fn scan<S: Simd>(
+        &mut self,
+        simd: S,
+        caliper: &Caliper,
+        criteria: &Criteria,
+    ) -> Result<Option<Edge>> {
+        let (axis, size, width) = (caliper.axis(), self.image.size(), self.filter.width);
         let (point, normal) = (caliper.point, caliper.normal);
         self.slopes.clear();
         let half = 0.5 * (width - 1) as f64;
@@ -225,7 +245,7 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
             return Ok(None);
         }
 
-        let kernel = self.gauge.kernel(stretch);
+        let kernel = self.filter.kernel(stretch);
         let first = low as isize - FLANK;
         let count = (high as isize + 2 + FLANK - first) as usize;
         let mut misfit = 0.0;
@@ -244,19 +264,20 @@ impl<'image, 'gauge> Reader<'image, 'gauge> {
         }
         kernel.differentiate(simd, &self.profile, step / width as f64, &mut self.slopes);
 
-        let mut chosen: Option<Edge> = None;
-        for_each_peak(simd, &self.slopes, count, rule.steepness, |peak| {
+        let (mut chosen, mut chosen_merit) = (None, 0.0);
+        for_each_peak(simd, &self.slopes, count, criteria.steepness, |peak| {
             let (place, contrast) = (first as f64 + peak.place, peak.contrast / stretch);
-            let is_better = chosen.is_none_or(|chosen| {
-                rule.select.prefers(peak.steepness, chosen.steepness, step > 0.0)
-            });
-            let counts = rule.polarity.admits(contrast) && contrast.abs() >= rule.contrast;
+            let merit = criteria.merit(peak.steepness, (place - crossing) / stretch);
+            let is_better =
+                chosen.is_none() || criteria.select.prefers(merit, chosen_merit, step > 0.0);
+            let counts = criteria.polarity.admits(contrast) && contrast.abs() >= criteria.contrast;
             if is_better && counts && (low..=high).contains(&place) {
                 let point =
                     if axis == 0 { Point::new(place, middle) } else { Point::new(middle, place) };
                 let blur =
                     (peak.variance - kernel.variance - misfit / width as f64) / (step * step);
-                chosen = Some(Edge { point, steepness: peak.steepness, contrast, blur });
+                (chosen, chosen_merit) =
+                    (Some(Edge { point, steepness: peak.steepness, contrast, blur }), merit);
             }
         });
         self.slopes.truncate(count);

@@ -3,54 +3,63 @@
 //! The calipers are then laid on that curve. There they are square to the edge and leave none of it
 //! unseen, though each still searches only the zone that the caller gave.
 
-use super::acceptance::{above_noise, least_steepness, texture};
-use super::caliper::{Edge, Reader, Rule};
-use super::edge_fit::fit_floored;
-use super::profile::Select;
+use super::acceptance::{above_noise, least_steepness, require_enough, texture};
+use super::caliper::{Criteria, Edge, Reader};
+use super::profile::{Polarity, Select};
 use super::settings::Settings;
-use super::track::{Track, stays_near};
+use super::track::{Track, farthest};
+use super::view::View;
 use crate::error::Result;
-use crate::geometry::Points;
+use crate::geometry::{Points, fit};
 use crate::solve::irls::Options;
 use crate::solve::order::median;
 
 const CALIPERS: usize = 32;
+/// In pixels. Under a lower floor the fit would shed a real part's form.
+const LEAST_SCALE: f64 = 0.6;
 /// Spreads the calipers unevenly, so that they cannot fall in step with a dashed edge.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
 pub struct Coarse {
-    pub rule: Rule,
+    pub criteria: Criteria,
     /// The track, moved onto the edge.
     pub found: Track,
-    pub contrast: f64,
 }
 
-pub fn coarse_pass(reader: &mut Reader, track: &Track, settings: &Settings) -> Result<Coarse> {
+pub fn coarse_pass(
+    reader: &mut Reader,
+    view: View,
+    track: &Track,
+    settings: &Settings,
+    polarity: Polarity,
+) -> Result<Coarse> {
     let share = |index: f64| (index + (index * GOLDEN_RATIO + 0.5).fract()) / CALIPERS as f64;
     let stations = track.stations((0..CALIPERS).map(|index| share(index as f64)));
-    let calipers = track.lay(&stations, settings.search);
-    let choice = (settings.polarity, Select::Strongest);
-    let mut rule =
-        above_noise(&reader.image, &settings.gauge, &calipers, choice, settings.min_contrast);
-    let mut edges = reader.read_all(&calipers, &rule, Reader::read)?;
+    require_enough(stations.len(), CALIPERS, false)?;
+    let calipers = track.lay(&stations, settings.search, view);
+    let choice = (polarity, Select::Strongest);
+    let mut criteria =
+        above_noise(&reader.image, &settings.filter, &calipers, choice, settings.min_contrast);
+    let mut edges = reader.read_all(&calipers, &criteria, Reader::read)?;
     if settings.min_contrast.is_none()
         && let Some(typical) = typical(&edges, |edge| edge.steepness)
     {
         let least = least_steepness(typical, texture(reader, &calipers), settings.select)?;
-        rule.steepness = rule.steepness.max(least);
+        criteria.steepness = criteria.steepness.max(least);
     }
-    if settings.select != rule.select {
-        rule.select = settings.select;
-        edges = reader.read_all(&calipers, &rule, Reader::read)?;
+    if settings.select != criteria.select {
+        criteria.select = settings.select;
+        edges = reader.read_all(&calipers, &criteria, Reader::read)?;
     }
 
-    let contrast = typical(&edges, |edge| edge.contrast.abs()).unwrap_or(0.0);
     let edges: Vec<_> =
-        edges.iter().flatten().filter(|edge| edge.steepness > rule.steepness).collect();
-    let points = Points::from_fn(2, edges.len(), |row| edges[row].point.push(0.0));
-    let shape = fit_floored(track.kind(), points, Options::default(), None).map(|fit| fit.shape);
-    let nearby = shape.ok().filter(|shape| stays_near(shape, &stations, settings.search));
-    Ok(Coarse { rule, found: nearby.map_or(*track, |shape| track.moved_onto(&shape)), contrast })
+        edges.iter().flatten().filter(|edge| edge.steepness > criteria.steepness).collect();
+    let points = Points::from_fn(2, edges.len(), |row| view.rectify(&edges[row].point).push(0.0));
+    let options = Options { min_scale: LEAST_SCALE, ..Options::default() };
+    let shape = fit(track.kind(), points, None, options).map(|fit| fit.shape);
+    let nearby = shape.ok().filter(|shape| farthest(shape, &stations) <= 2.0 * settings.search);
+    criteria.follows = nearby.is_some();
+    Ok(Coarse { criteria, found: nearby.map_or(*track, |shape| track.moved_onto(&shape)) })
 }
 
 fn typical(edges: &[Option<Edge>], measure: fn(&Edge) -> f64) -> Option<f64> {

@@ -3,10 +3,10 @@
 //! A scan along a pixel axis would leave an oblique caliper behind. So the edges are found in an
 //! interpolated profile, and each is then placed by short calipers that interpolate nothing.
 
-use super::Point;
 use super::acceptance::above_noise;
-use super::caliper::{Caliper, Gauge, Reader, Rule, not_finite};
+use super::caliper::{Caliper, Criteria, EdgeFilter, Reader, not_finite};
 use super::image::Image;
+use super::plane::{Point, across};
 use super::profile::{Peak, Polarity, Select, for_each_peak};
 use super::track::Track;
 use crate::error::{Error, Result, require_non_negative};
@@ -27,7 +27,7 @@ pub struct Crossing {
 pub fn find_crossings(
     image: Image,
     [start, end]: [Point; 2],
-    gauge: &Gauge,
+    filter: &EdgeFilter,
     polarity: Polarity,
     min_contrast: Option<f64>,
 ) -> Result<Vec<Crossing>> {
@@ -37,31 +37,37 @@ pub fn find_crossings(
         return Err(Error::undetermined("the caliper leaves the frame"));
     }
     let whole = Caliper { point: start, normal: (end - start) / length, from: 0.0, to: length };
-    let rule = above_noise(&image, gauge, &[whole], (polarity, Select::Strongest), min_contrast);
-    let mut peaks = rough_peaks(&image, &whole, gauge, &rule)?;
+    let criteria =
+        above_noise(&image, filter, &[whole], (polarity, Select::Strongest), min_contrast);
+    let mut peaks = rough_peaks(&image, &whole, filter, &criteria)?;
     if min_contrast.is_none() {
         let steepest = peaks.iter().map(|peak| peak.steepness).fold(0.0, f64::max);
         peaks.retain(|peak| peak.steepness >= LEAST_SHARE_OF_STEEPEST * steepest);
     }
-    peaks.retain(|peak| polarity.admits(peak.contrast) && peak.contrast.abs() >= rule.contrast);
+    peaks.retain(|peak| polarity.admits(peak.contrast) && peak.contrast.abs() >= criteria.contrast);
 
-    let mut reader = Reader::new(image, gauge);
+    let mut reader = Reader::new(image, filter);
     let place = |peak: &Peak| {
-        let distance = exact_distance(&mut reader, &whole, gauge, peak)?.unwrap_or(peak.place);
+        let distance = exact_distance(&mut reader, &whole, filter, peak)?.unwrap_or(peak.place);
         Ok(Crossing { point: whole.at(distance), contrast: peak.contrast })
     };
     peaks.iter().map(place).collect()
 }
 
-fn rough_peaks(image: &Image, whole: &Caliper, gauge: &Gauge, rule: &Rule) -> Result<Vec<Peak>> {
+fn rough_peaks(
+    image: &Image,
+    whole: &Caliper,
+    filter: &EdgeFilter,
+    criteria: &Criteria,
+) -> Result<Vec<Peak>> {
     const FLANK: usize = 4;
-    let kernel = gauge.kernel(1.0);
+    let kernel = filter.kernel(1.0);
     let count = whole.to as usize + 2 + 2 * FLANK;
-    let sideways = Point::new(-whole.normal.y, whole.normal.x);
+    let sideways = across(&whole.normal);
     let mut profile = vec![0.0; padded(count) + 2 * kernel.reach()];
     for (index, sum) in profile.iter_mut().enumerate().take(count + 2 * kernel.reach()) {
         let middle = whole.at(index as f64 - (FLANK + kernel.reach()) as f64);
-        let aside = (0..gauge.width).map(|line| line as f64 - 0.5 * (gauge.width - 1) as f64);
+        let aside = (0..filter.width).map(|line| line as f64 - 0.5 * (filter.width - 1) as f64);
         *sum = aside.map(|aside| image.sample(&(middle + aside * sideways))).sum();
         if !sum.is_finite() {
             return Err(not_finite(&middle));
@@ -69,8 +75,8 @@ fn rough_peaks(image: &Image, whole: &Caliper, gauge: &Gauge, rule: &Rule) -> Re
     }
     let (mut slopes, mut peaks) = (vec![0.0; padded(count)], Vec::new());
     vectorized!(simd => {
-        kernel.differentiate(simd, &profile, (gauge.width as f64).recip(), &mut slopes);
-        for_each_peak(simd, &slopes, count, rule.steepness, |peak| {
+        kernel.differentiate(simd, &profile, (filter.width as f64).recip(), &mut slopes);
+        for_each_peak(simd, &slopes, count, criteria.steepness, |peak| {
             peaks.push(Peak { place: peak.place - FLANK as f64, ..peak });
         });
     });
@@ -82,23 +88,23 @@ fn rough_peaks(image: &Image, whole: &Caliper, gauge: &Gauge, rule: &Rule) -> Re
 fn exact_distance(
     reader: &mut Reader,
     whole: &Caliper,
-    gauge: &Gauge,
+    filter: &EdgeFilter,
     peak: &Peak,
 ) -> Result<Option<f64>> {
-    let (rough, across) = (whole.at(peak.place), 1 - whole.axis());
-    let half = 0.5 * (gauge.width - 1) as f64;
-    let sideways = Point::new(-whole.normal.y, whole.normal.x);
-    let rule = Rule::strongest(if peak.contrast > 0.0 {
+    let (rough, other) = (whole.at(peak.place), 1 - whole.axis());
+    let half = 0.5 * (filter.width - 1) as f64;
+    let sideways = across(&whole.normal);
+    let criteria = Criteria::strongest(if peak.contrast > 0.0 {
         Polarity::DarkToLight
     } else {
         Polarity::LightToDark
     });
     let mut read_on = |line: f64| {
-        let point = rough + sideways * ((line - rough[across]) / sideways[across]);
+        let point = rough + sideways * ((line - rough[other]) / sideways[other]);
         let caliper = Caliper::around(point, whole.normal, SECOND_LOOK);
-        Ok::<_, Error>(reader.read(&caliper, &rule)?.map(|edge| edge.point - whole.point))
+        Ok::<_, Error>(reader.read(&caliper, &criteria)?.map(|edge| edge.point - whole.point))
     };
-    let line = (rough[across] - half).floor() + half;
+    let line = (rough[other] - half).floor() + half;
     let Some((first, second)) = read_on(line)?.zip(read_on(line + 1.0)?) else { return Ok(None) };
     let distance = first.perp(&second) / whole.normal.perp(&(second - first));
     Ok(((distance - peak.place).abs() < 0.5).then_some(distance))

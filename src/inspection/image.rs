@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, Zip, s};
 
-use super::Point;
+use super::plane::{Point, Region};
 use crate::runtime::simd::*;
 
 #[derive(Clone, Copy)]
@@ -11,6 +11,42 @@ pub enum Image<'a> {
     U16(ArrayView2<'a, u16>),
     F32(ArrayView2<'a, f32>),
     F64(ArrayView2<'a, f64>),
+}
+
+pub trait Pixel: Copy + PartialOrd + Into<f64> {
+    /// The greatest value that does not exceed `level`, as far as the type reaches.
+    fn at_most(level: f64) -> Self;
+    fn plus(self, other: Self) -> f32;
+    /// The grey of a colour. Red and blue count alike, so that RGB and BGR give the same.
+    fn grey(colour: [Self; 3]) -> Self;
+}
+
+macro_rules! pixels {
+    ($($type:ty, summed as $sum:ty, rounded by $half:literal;)*) => {$(
+        impl Pixel for $type {
+            #[inline(always)]
+            fn at_most(level: f64) -> Self {
+                level as Self
+            }
+
+            #[inline(always)]
+            fn plus(self, other: Self) -> f32 {
+                (self as $sum + other as $sum) as f32
+            }
+
+            #[inline(always)]
+            fn grey(colour: [Self; 3]) -> Self {
+                let [red, green, blue] = colour.map(|channel| channel as $sum);
+                ((red + blue + (green + green) + $half) / 4 as $sum) as Self
+            }
+        }
+    )*};
+}
+pixels! {
+    u8, summed as i32, rounded by 2;
+    u16, summed as i32, rounded by 2;
+    f32, summed as f32, rounded by 0.0;
+    f64, summed as f64, rounded by 0.0;
 }
 
 /// Evaluates one expression for whichever pixel type it is.
@@ -52,9 +88,24 @@ impl Image<'_> {
         }
     }
 
+    /// Its pixels, to their outer edges.
+    pub(super) fn bounds(&self) -> Region {
+        let high = Point::from(self.size().map(|size| size as f64 - 0.5));
+        Region { low: Point::repeat(-0.5), high }
+    }
+
+    pub(super) fn to_f32(self) -> Array2<f32> {
+        with_pixels!(self, pixels => pixels.mapv(|pixel| level(pixel) as f32))
+    }
+
+    #[inline(always)]
+    pub(super) fn pixel(&self, [column, row]: [usize; 2]) -> f64 {
+        with_pixels!(self, pixels => level(pixels[[row, column]]))
+    }
+
     /// Sobel's gradient at every pixel, as x and y; zero on the border.
     pub(super) fn gradients(&self) -> [Array2<f32>; 2] {
-        let grey = with_pixels!(self, pixels => pixels.mapv(|pixel| level(pixel) as f32));
+        let grey = self.to_f32();
         let (bottom, right) = (grey.nrows() - 1, grey.ncols() - 1);
         let [mut x, mut y] = [(); 2].map(|()| Array2::zeros(grey.dim()));
         let across = &grey.slice(s![.., 2..]) - &grey.slice(s![.., ..-2]);
@@ -77,32 +128,34 @@ impl Image<'_> {
         matches!(self, Self::U8(_) | Self::U16(_))
     }
 
+    #[inline]
     pub(super) fn contains(&self, point: &Point) -> bool {
-        (0..2).all(|axis| (-0.5..=self.size()[axis] as f64 - 0.5).contains(&point[axis]))
+        self.bounds().contains(point)
     }
 
-    /// The 2 x 2 pixels around a point, as rows, and the point's place among them.
-    ///
-    /// The border extends outward.
+    /// The 2 x 2 pixels around a point, as rows. The border extends outward.
     #[inline]
-    pub(super) fn cell(&self, point: &Point) -> ([[f64; 2]; 2], Point) {
-        let [(left, right, x), (top, bottom, y)] = [0, 1].map(|axis| {
-            let last = self.size()[axis] - 1;
-            let place = point[axis].clamp(0.0, last as f64);
-            (place as usize, (place as usize + 1).min(last), place - place as usize as f64)
-        });
-        let values = with_pixels!(self, pixels => {
-            [top, bottom].map(|row| [left, right].map(|column| level(pixels[[row, column]])))
-        });
-        (values, Point::new(x, y))
+    pub(super) fn cell(&self, point: &Point) -> [[f64; 2]; 2] {
+        with_pixels!(self, pixels => cell(pixels, point).0)
     }
 
     /// Bilinear interpolation.
     #[inline]
     pub(super) fn sample(&self, point: &Point) -> f64 {
-        let (rows, place) = self.cell(point);
-        let [top, bottom] = rows.map(|[left, right]| left + place.x * (right - left));
-        top + place.y * (bottom - top)
+        self.sample_line::<1>(point, point)[0]
+    }
+
+    /// The same at even steps from `start`.
+    #[inline(always)]
+    pub(super) fn sample_line<const N: usize>(&self, start: &Point, step: &Point) -> [f64; N] {
+        let (mut samples, mut point) = ([0.0; N], *start);
+        with_pixels!(self, pixels => for sample in &mut samples {
+            let (rows, [x, y]) = cell(pixels, &point);
+            let [top, bottom] = rows.map(|[left, right]| left + x * (right - left));
+            *sample = top + y * (bottom - top);
+            point += step;
+        });
+        samples
     }
 
     /// Starts to fetch the rows of a box, at its left and right. A new frame is in no cache.
@@ -122,6 +175,27 @@ impl Image<'_> {
     pub(super) fn sum_strip<S: Simd>(&self, simd: S, strip: &Strip, sums: &mut [f64]) {
         with_pixels!(*self, pixels => sum_strip(simd, pixels, strip, sums));
     }
+}
+
+/// The 2 x 2 pixels around a point, and the point's place among them.
+#[inline(always)]
+fn cell<P: Pixel>(pixels: &ArrayView2<P>, point: &Point) -> ([[f64; 2]; 2], [f64; 2]) {
+    assert!(!pixels.is_empty());
+    let split = |at: f64, size: usize| {
+        let last = size - 1;
+        // Comparisons, where `clamp` would let NaN through.
+        let at = if at > 0.0 { at } else { 0.0 };
+        let at = if at < last as f64 { at } else { last as f64 };
+        // SAFETY: `at` is finite, and within the range of an index.
+        let whole: isize = unsafe { at.to_int_unchecked() };
+        ([whole as usize, (whole as usize + 1).min(last)], at - whole as f64)
+    };
+    let ((columns, x), (rows, y)) =
+        (split(point.x, pixels.ncols()), split(point.y, pixels.nrows()));
+    // SAFETY: `split` gives no index past the last.
+    let read = |row: usize, column: usize| level(unsafe { *pixels.uget([row, column]) });
+    let [[top, bottom], [left, right]] = [rows, columns];
+    ([[read(top, left), read(top, right)], [read(bottom, left), read(bottom, right)]], [x, y])
 }
 
 #[inline(always)]

@@ -64,6 +64,7 @@ impl Select {
 }
 
 /// The central difference of a Gaussian.
+#[derive(Clone)]
 pub struct Kernel {
     /// The weights of p[i + k] - p[i - k], from k = 1.
     taps: Vec<f64>,

@@ -1,25 +1,31 @@
-from collections.abc import Sequence
-from typing import Generic, Self, TypeVar, final
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, Self, TypeVar, final
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from leastwise._core.geometry import CircleFit, EllipseFit, LineFit
+from leastwise._core.camera import Lens
+from leastwise._core.geometry import CircleFit, EllipseFit, Fit, LineFit
 from leastwise._types import FloatArray
 
-__all__ = ["Locator", "Measured", "Search", "find_edges"]
+__all__ = ["Calipers", "Edge", "Inspector", "Part", "Track", "find_edges", "grey", "sketch"]
 
-_Fit = TypeVar("_Fit")
-
-@final
-class Measured(Generic[_Fit]):
-    @property
-    def fit(self) -> _Fit: ...
-    @property
-    def contrast(self) -> float: ...
-    def accept(self, max_gap: float, contrast: float) -> bool: ...
+_Fit = TypeVar("_Fit", default=Any)
 
 @final
-class Search:
+class Track(Generic[_Fit]):
+    @staticmethod
+    def line(start: ArrayLike, end: ArrayLike) -> Track[LineFit]: ...
+    @staticmethod
+    def circle(center: ArrayLike, radius: float, arc: ArrayLike | None) -> Track[CircleFit]: ...
+    @staticmethod
+    def ellipse(center: ArrayLike, semi_axes: ArrayLike, angle: float) -> Track[EllipseFit]: ...
+    @staticmethod
+    def rectangle(
+        center: Sequence[float], size: Sequence[float], angle: float, corner_radius: float
+    ) -> Track[Fit]: ...
+
+@final
+class Calipers:
     def __new__(
         cls,
         search: float,
@@ -35,27 +41,65 @@ class Search:
         overlap: float = 1.0,
         edge_offset: float = 0.0,
     ) -> Self: ...
-    def line(self, image: ArrayLike, start: ArrayLike, end: ArrayLike) -> Measured[LineFit]: ...
-    def circle(
-        self, image: ArrayLike, center: ArrayLike, radius: float, arc: ArrayLike | None
-    ) -> Measured[CircleFit]: ...
-    def ellipse(
-        self, image: ArrayLike, center: ArrayLike, semi_axes: ArrayLike, angle: float
-    ) -> Measured[EllipseFit]: ...
+    def resolving(self, track: Track, count: int) -> Calipers: ...
+    def find(self, image: ArrayLike, track: Track[_Fit]) -> _Fit: ...
 
 @final
-class Locator:
+class Edge:
+    @property
+    def fit(self) -> Fit: ...
+    @property
+    def is_broken(self) -> bool: ...
+    @property
+    def outward(self) -> float: ...
+    @property
+    def peak(self) -> float: ...
+    @property
+    def surface(self) -> FloatArray: ...
+    def diameters(self, x: float, y: float) -> list[float] | None: ...
+    def widths(self, other: Edge, x: float, y: float) -> list[float] | None: ...
+    def breadths(
+        self, center: Sequence[float], normal: Sequence[float], reach: float
+    ) -> list[float] | None: ...
+
+@final
+class Part:
+    @property
+    def pose(self) -> list[float] | None: ...
+    @property
+    def center(self) -> tuple[float, float]: ...
+    @property
+    def features(self) -> list[Edge | str]: ...
+    @property
+    def flaws(self) -> list[tuple[str, tuple[float, float], float, float, int | None]]: ...
+    @property
+    def judged(self) -> float: ...
+    @property
+    def doubt(self) -> str | None: ...
+    @property
+    def is_dark(self) -> bool: ...
+    @property
+    def boundary(self) -> FloatArray: ...
+
+@final
+class Inspector:
     def __new__(
-        cls, center: Sequence[float], is_round: bool, levels: list[list[Sequence[float]]]
+        cls,
+        table: Mapping[str, Any],
+        reference: ArrayLike | None,
+        draw: Callable[[float, bool], tuple[ArrayLike, ArrayLike]] | None,
     ) -> Self: ...
-    @staticmethod
-    def teach(
-        reference: ArrayLike,
-        features: Sequence[ArrayLike],
-        region: Sequence[float] | None,
-        concentric: bool,
-    ) -> Locator: ...
-    def locate(self, image: ArrayLike, min_score: float) -> tuple[list[float], float]: ...
+    def inspect(self, image: ArrayLike) -> list[Part]: ...
+    @property
+    def limits(self) -> list[float]: ...
+    @property
+    def center(self) -> list[float]: ...
+    @property
+    def no_outline(self) -> str | None: ...
+    @property
+    def sees_holes(self) -> bool: ...
+    @property
+    def against_fixture(self) -> list[int]: ...
 
 def find_edges(
     image: ArrayLike,
@@ -66,3 +110,7 @@ def find_edges(
     min_contrast: float | None,
     polarity: str,
 ) -> tuple[FloatArray, FloatArray]: ...
+def grey(image: ArrayLike) -> NDArray[Any]: ...
+def sketch(
+    image: ArrayLike, lens: Lens | None, corners: Sequence[float] | None
+) -> list[list[dict[str, Any]]]: ...

@@ -1,6 +1,7 @@
 """The ``leastwise`` command. Each subcommand is a module that loads when it is called."""
 
 import traceback
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -9,7 +10,7 @@ import click
 from leastwise import __version__
 from leastwise.cli.output import Failure
 
-_COMMANDS = ("demo", "fit", "measure", "calibrate", "gauge-study", "bearing", "unmix")
+_COMMANDS = ("demo", "fit", "teach", "measure", "calibrate", "gauge-study", "bearing", "unmix")
 
 
 class _Commands(click.Group):
@@ -26,7 +27,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Click and Python exit with 1 on a failure, which here would mean "out of tolerance".
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)
+                return super().invoke(ctx)
         except BrokenPipeError:
             ctx.exit(Failure.exit_code)
         except (ValueError, OSError) as error:

@@ -27,6 +27,7 @@ from leastwise.io.images import SUFFIXES
 from leastwise.io.results import csv_rows, json_rows
 
 _OWN_COLUMNS = ("path", "status", "failed", "errors")
+_PART_COLUMNS = ("part", "x_px", "y_px", "flaws")
 
 
 @click.command()
@@ -50,9 +51,7 @@ def measure(
     """
     recipe = Recipe.load(recipe_file)
     paths = list(_expand(images))
-    protect_inputs(
-        [output, page], chain([recipe_file, recipe.reference or recipe_file], map(Path, paths))
-    )
+    protect_inputs([output, page], chain([recipe_file], recipe.files, map(Path, paths)))
     with executor_at(scheduler) as executor:
         reports = recipe.run_files(paths, executor=executor)
         tally = present(recipe, reports, paths, as_json=as_json, output=output, page=page)
@@ -75,7 +74,7 @@ def present(
         writers: list[Callable[[Report], None]] = []
         if output:
             to_csv = stack.enter_context(
-                csv_rows(output, ["path", "status", *columns, "failed", "errors"])
+                csv_rows(output, ["path", "status", *columns, "failed", "errors", *_PART_COLUMNS])
             )
             writers.append(lambda report: to_csv(_flat(report)))
         if page:
@@ -88,6 +87,7 @@ def present(
         else:
             widths = {
                 "path": -max(map(len, paths)),
+                **({"part": 4} if recipe.reference else {}),
                 "status": -5,
                 **dict.fromkeys(columns, 9),
                 "cause": -1,
@@ -97,10 +97,11 @@ def present(
                 lambda report: to_table(_flat(report) | {"cause": "; ".join(report.causes)})
             )
 
-        for report in with_progress(reports, total=len(paths), unit="image"):
-            tally[report.status] += 1
-            for write in writers:
-                write(report)
+        for frame in with_progress(reports, total=len(paths), unit="image"):
+            for report in frame.verdicts():
+                tally[report.status] += 1
+                for write in writers:
+                    write(report)
     click.echo(
         f"{tally['pass']} passed, {tally['fail']} failed, {tally['error']} not measured", err=True
     )
@@ -130,7 +131,7 @@ def _counting_order(path: str) -> str:
 
 
 def _column(check: str) -> str:
-    return f"values.{check}" if check in (*_OWN_COLUMNS, "cause") else check
+    return f"values.{check}" if check in (*_OWN_COLUMNS, *_PART_COLUMNS, "cause") else check
 
 
 def _nested(report: Report) -> dict[str, object]:
@@ -141,15 +142,24 @@ def _nested(report: Report) -> dict[str, object]:
         "values": report.values,
         "failed": report.failed,
         "errors": {name: click.format_filename(text) for name, text in report.errors.items()},
+        "part": report.number,
+        "center": report.center,
+        "ranges": report.ranges,
+        "flaws": report.flaws,
     }
 
 
 def _flat(report: Report) -> dict[str, object]:
     errors = "; ".join(f"{name}: {text}" for name, text in report.errors.items())
+    x, y = report.center or (None, None)
     return {
         "path": click.format_filename(report.path or ""),
         "status": report.status,
         **{_column(name): value for name, value in report.values.items()},
         "failed": "; ".join(report.failed),
         "errors": click.format_filename(errors),
+        "part": report.number,
+        "x_px": x and round(x, 1),
+        "y_px": y and round(y, 1),
+        "flaws": "; ".join(str(flaw) for flaw in report.flaws if flaw.fails),
     }

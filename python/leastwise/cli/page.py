@@ -29,11 +29,13 @@ _MAX_LISTED = 500
 class _Batch:
     recipe: Recipe
     tally: Tally
+    images: int = 0
     listed: list[tuple[str, str, list[str]]] = field(default_factory=list)
     pictured: list[Report] = field(default_factory=list)
 
     def add(self, report: Report) -> None:
         self.tally.add(report)
+        self.images += report.number == 1 or (report.number is None and not report.miscount)
         if report.passed:
             return
         if len(self.listed) < _MAX_LISTED:
@@ -67,6 +69,7 @@ def _render(batch: _Batch, expected: int) -> str:
     templates.filters["filename"] = click.format_filename
     return templates.get_template("page.html").render(
         batch=batch,
+        images=batch.images,
         total=batch.tally.verdicts.total(),
         expected=expected,
         checks=[_summary(batch, name, check) for name, check in batch.recipe.checks.items()],
@@ -79,7 +82,7 @@ def _summary(batch: _Batch, name: str, check: Check) -> dict[str, Any]:
     values = np.array(batch.tally.values[name])
     values = values[np.isfinite(values)]
     unit = check.own_unit or batch.recipe.unit
-    cp, cpk = capability(values, check.min, check.max)
+    cp, cpk = capability(values, *check.limits)
     return {
         "name": name,
         "check": check,
@@ -96,7 +99,7 @@ def _summary(batch: _Batch, name: str, check: Check) -> dict[str, Any]:
 def _histogram(values: FloatArray, check: Check, unit: str) -> str:
     figure = Figure(figsize=(4, 2.2))
     ax = figure.add_axes((0.13, 0.23, 0.82, 0.72))
-    limits = [limit for limit in (check.min, check.max) if limit is not None]
+    limits = [limit for limit in check.limits if limit is not None]
     low, high = min([values.min(), *limits]), max([values.max(), *limits])
     margin = 0.05 * (high - low) + 1e-6 * max(abs(low), abs(high)) or 1.0
     counts, edges = np.histogram(values, 40, (low - margin, high + margin))

@@ -1,7 +1,7 @@
 """Measurements from camera images: sub-pixel calipers, and recipes that judge parts.
 
-Coordinates are (x, y) = (column, row), with pixel centres at whole numbers, as in OpenCV. Images
-are 2-D arrays; uint8, uint16, float32 and float64 are read in place.
+Images are arrays of shape (rows, columns), or with colour channels last. Grey uint8, uint16,
+float32 and float64 are read in place. Points are (x, y) = (column, row).
 """
 
 from leastwise.inspection._camera import Camera, GridMarks
@@ -9,7 +9,7 @@ from leastwise.inspection._capability import Capability, capability
 from leastwise.inspection._edges import EdgePairs, Edges, find_edge_pairs, find_edges
 from leastwise.inspection._features import Polarity, Select, find_circle, find_ellipse, find_line
 from leastwise.inspection._recipe import Recipe
-from leastwise.inspection._report import Pose, Report
+from leastwise.inspection._report import Flaw, PointFit, Pose, Report
 from leastwise.inspection._studies import GaugeStudy, gauge_study
 from leastwise.io.images import read_image
 
@@ -18,8 +18,10 @@ __all__ = [
     "Capability",
     "EdgePairs",
     "Edges",
+    "Flaw",
     "GaugeStudy",
     "GridMarks",
+    "PointFit",
     "Polarity",
     "Pose",
     "Recipe",

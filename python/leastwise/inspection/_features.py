@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from leastwise._core.inspection import Search
+from leastwise._core.inspection import Calipers, Track
 from leastwise.geometry import CircleFit, EllipseFit, LineFit, Loss
 
 Polarity: TypeAlias = Literal["any", "dark_to_light", "light_to_dark"]
@@ -32,7 +32,7 @@ def find_line(
     Parameters
     ----------
     image : array_like of shape (rows, columns)
-        Only the pixels under the calipers are read.
+        Or with colour channels last. Of a grey image, only the pixels under the calipers are read.
     start, end : array_like of shape (2,)
         (x, y) in px. The calipers look along the normal: the direction from `start` to `end`,
         turned from +x towards +y.
@@ -45,15 +45,17 @@ def find_line(
     smoothing : float
         The standard deviation, in px, of the Gaussian that smooths across the edge.
     select : {"strongest", "first", "last"}
-        Which edge a caliper takes if it finds several.
+        Which edge is taken where there are several. The strongest is that of the feature as a
+        whole: one caliper leaves it only for an edge that is far stronger.
     min_contrast : float, optional
         The least step in grey level that is an edge. By default an edge must stand clear of the
         noise, and be a fifth as steep as the typical edge of this feature, or more beside texture.
     polarity : {"any", "dark_to_light", "light_to_dark"}
         Which edges count.
     loss, scale, min_scale
-        As for `leastwise.geometry.fit_line`, but by default `min_scale` is 0.4 px, or 0.6 px where
-        the edge has a gentle lobe, so that a real part's form is not discarded as outliers.
+        By default the fit is least squares, after burrs and chips that leave the edge's own form
+        by more than 1 to 2 px have been moved back onto it. `min_scale` widens that to 4.685 times
+        its value. With another `loss`, or a `scale`, they are as for `leastwise.geometry.fit_line`.
 
     Returns
     -------
@@ -76,10 +78,10 @@ def find_line(
     >>> float(fit.point[1].round(3)), fit.coverage
     (29.5, 1.0)
     """
-    settings = Search(
+    settings = Calipers(
         search, calipers, width, smoothing, select, min_contrast, polarity, loss, scale, min_scale
     )
-    return settings.line(image, start, end).fit
+    return settings.find(image, Track.line(start, end))
 
 
 def find_circle(
@@ -127,10 +129,10 @@ def find_circle(
     >>> find_circle(image, (50, 50), 28).center.round(2)
     array([50.3, 48.6])
     """
-    settings = Search(
+    settings = Calipers(
         search, calipers, width, smoothing, select, min_contrast, polarity, loss, scale, min_scale
     )
-    return settings.circle(image, center, radius, arc).fit
+    return settings.find(image, Track.circle(center, radius, arc))
 
 
 def find_ellipse(
@@ -176,7 +178,7 @@ def find_ellipse(
     >>> find_ellipse(image, (58, 50), (43, 32), 0).semi_axes.round(1)
     array([45., 30.])
     """
-    settings = Search(
+    settings = Calipers(
         search, calipers, width, smoothing, select, min_contrast, polarity, loss, scale, min_scale
     )
-    return settings.ellipse(image, center, semi_axes, angle).fit
+    return settings.find(image, Track.ellipse(center, semi_axes, angle))

@@ -1,32 +1,43 @@
 """A part described once, and measured in any number of images."""
 
+import copy
 import os
+import pickle
+import warnings
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from math import dist
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
 import numpy as np
-from msgspec.structs import replace as edited
 from numpy.typing import ArrayLike
 
 from leastwise._core import FitError, as_float_array
+from leastwise._core.inspection import grey
 from leastwise._jobs import map_in_order
 from leastwise._types import FilePath
-from leastwise.inspection import _calibration
-from leastwise.inspection._document import VERSION, Document, Feature
-from leastwise.inspection._master import Master, learn
+from leastwise.inspection import _calibration, _storage
+from leastwise.inspection._camera import Camera
+from leastwise.inspection._document import MIGRATIONS, Document, parse
+from leastwise.inspection._gauge import Sources, unwatched
 from leastwise.inspection._measures import Check
-from leastwise.inspection._report import Pose, Report
-from leastwise.inspection._run import Findings, find_features, judge
-from leastwise.io.documents import read_document, write_document
+from leastwise.inspection._report import Report
+from leastwise.inspection._run import Judge
+from leastwise.inspection._tables import Feature
+from leastwise.io.documents import migrated
 from leastwise.io.images import read_image
+from leastwise.io.text import read_text
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Recipe:
-    """The features of a part, the checks on them, and how to find it. Use `Recipe.load`.
+    """The features of a part, the checks on them, and how to find it.
+
+    Make one with `Recipe.teach` or `Recipe.load`. It is immutable, and threads may share it.
 
     Examples
     --------
@@ -35,7 +46,7 @@ class Recipe:
     >>> from leastwise.inspection import Recipe
     >>> folder = tempfile.TemporaryDirectory()
     >>> path = pathlib.Path(folder.name, "pin.toml")
-    >>> _ = path.write_text('''version = 1
+    >>> _ = path.write_text('''version = 2
     ... unit = "mm"
     ... pixel_size = 0.1
     ... features.pin = {shape = "circle", center_px = [50, 50], radius_px = 30}
@@ -51,8 +62,20 @@ class Recipe:
     >>> folder.cleanup()
     """
 
-    _document: Document
-    _master: Master | None = None
+    def __init__(
+        self,
+        content: dict[str, Any],
+        text: str,
+        path: Path,
+        held: Sources = Sources(),  # noqa: B008
+    ) -> None:
+        self._content, self._text, self._path = content, text, path
+        self._document = parse(content, str(path))
+        try:
+            self._sources = _storage.read_sources(self._document, path.parent, held)
+            self._judge = Judge(self._document, self._sources)
+        except FitError as error:
+            raise ValueError(f"{path} does not match its reference image: {error}") from None
 
     @property
     def features(self) -> Mapping[str, Feature]:
@@ -67,12 +90,12 @@ class Recipe:
     @property
     def unit(self) -> str:
         """The unit of lengths in reports."""
-        return self._document.unit
+        return self.camera.unit if self.camera else self._document.unit or "px"
 
     @property
     def pixel_size(self) -> float:
-        """The size of a pixel, in `unit`."""
-        return self._document.pixel_size or 1.0
+        """The size of a pixel, in `unit`; under a camera, of the one at the centre."""
+        return self._judge.pixel_size
 
     @property
     def edge_offset_px(self) -> float:
@@ -80,13 +103,39 @@ class Recipe:
         return self._document.edge_offset_px
 
     @property
+    def camera(self) -> Camera | None:
+        """The camera, if the recipe has one."""
+        return self._sources.camera
+
+    @property
     def reference(self) -> Path | None:
-        """The reference image of ``[locate]``, if there is one."""
-        return Path(self._master.settings.reference) if self._master else None
+        """The file of the reference image, if there is one."""
+        locate = self._document.locate
+        return (
+            (self._path.parent / locate.reference).resolve()
+            if locate and locate.reference
+            else None
+        )
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that the recipe names: its reference image, camera and drawing."""
+        names = (table[key] for table, key in _storage.file_keys(self._content))
+        return [(self._path.parent / name).resolve() for name in names if name]
+
+    @property
+    def flaw_limits(self) -> Mapping[str, float]:
+        """The heights in `unit` above which "missing", "excess" and "form" flaws fail."""
+        return dict(self._judge.limits)
+
+    @property
+    def unwatched(self) -> list[str]:
+        """What the reference image keeps the gauge from judging, in words. `load` warns of each."""
+        return unwatched(self._document, self._judge.inspector)
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        """Read a recipe file, and learn the part from its reference image if it has one.
+        """Read a recipe file of any version, and learn the part from its master if it has one.
 
         Parameters
         ----------
@@ -100,51 +149,149 @@ class Recipe:
         Raises
         ------
         ValueError
-            If the file is wrong. The message names the table and the key.
+            If the file is wrong, or its reference image shows a flaw or lacks a feature. The
+            message names the cause.
         """
-        document = read_document(path, Document)
-        if document.locate is None:
-            return cls(document)
-        reference = (Path(path).parent / document.locate.reference).resolve()
-        locate = edited(document.locate, reference=str(reference))
-        return cls(document, learn(document, locate, read_image(reference)))
+        text = read_text(path)
+        return cls(migrated(text, path, MIGRATIONS), text, Path(path).absolute())._proven()
+
+    @classmethod
+    def teach(
+        cls,
+        image: ArrayLike,
+        more_good: Iterable[ArrayLike] = (),
+        unit: str = "px",
+        pixel_size: float | None = None,
+        camera: Camera | None = None,
+        region: tuple[float, float, float, float] | None = None,
+        *,
+        outline: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Make a recipe from an image of one good part.
+
+        Its outline is split into lines, arcs, circles and slots. Their sizes become checks with a
+        nominal and no tolerance, so at first only flaws fail a part.
+
+        Parameters
+        ----------
+        image : array_like of shape (rows, columns)
+            The part must stand free of the frame, lighter or darker than its ground.
+        more_good : iterable of array_like
+            Other good parts. The outline's limits widen to what they show.
+        unit : str
+            The name of the unit of `pixel_size`. A camera brings its own.
+        pixel_size : float, optional
+        camera : Camera, optional
+            In place of `pixel_size`.
+        region : (float, float, float, float), optional
+            Left, top, right and bottom of the part in px, if the image shows other things too.
+        outline : mapping, optional
+            Keys of the ``[outline]`` table, such as ``{"drawing": "part.dxf"}``.
+
+        Returns
+        -------
+        Recipe
+
+        Raises
+        ------
+        FitError
+            If the image is blank or cluttered, or another image shows no good part.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from leastwise.inspection import Recipe
+        >>> y, x = np.mgrid[-100:100, -100:100]
+        >>> washer = np.tanh(abs(np.hypot(x, y) - 55) - 25)
+        >>> recipe = Recipe.teach(washer, unit="mm", pixel_size=0.1)
+        >>> {name: round(check.nominal, 1) for name, check in recipe.checks.items()}
+        {'rim_diameter': 16.0, 'hole_diameter': 6.0}
+        >>> washer[100:103, 165:185] = 1  # A notch.
+        >>> recipe.run(washer).flaws[0].kind
+        'missing'
+        """
+        from leastwise.inspection._teach import write_recipe
+
+        head: dict[str, Any] = {"unit": camera.unit if camera and unit == "px" else unit}
+        head |= {} if pixel_size is None else {"pixel_size": float(pixel_size)}
+        head |= {} if camera is None else {"camera": _storage.UNSAVED}
+        head["locate"] = {"reference": _storage.UNSAVED}
+        head["locate"] |= {} if region is None else {"region_px": list(map(float, region))}
+        head["outline"] = dict(outline or {})
+        path, held = Path("recipe").absolute(), Sources(np.array(grey(image)), camera)
+        sources = _storage.read_sources(parse(head, "teach"), path.parent, held)
+        text = write_recipe(head, sources, more_good)
+        return cls(migrated(text, path, MIGRATIONS), text, path, sources)._proven()
+
+    @staticmethod
+    def schema() -> dict[str, Any]:
+        """Return the JSON schema of what `to_dict` gives and `edited` takes.
+
+        Returns
+        -------
+        dict
+        """
+        return msgspec.json.schema(Document)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return a copy of the recipe's tables, as its file has them, without ``version``.
+
+        Returns
+        -------
+        dict
+        """
+        return copy.deepcopy(self._content)
+
+    def edited(self, tables: Mapping[str, Any]) -> Self:
+        """Return the recipe with other tables. Saving it keeps the comments of this one's file.
+
+        Parameters
+        ----------
+        tables : mapping
+            All of them, as from `to_dict`.
+
+        Returns
+        -------
+        Recipe
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from leastwise.inspection import Recipe
+        >>> radii = np.hypot(*np.mgrid[-60:60, -60:60])
+        >>> taught = Recipe.teach(np.tanh(radii - 40))
+        >>> tables = taught.to_dict()
+        >>> tables["checks"]["rim_diameter"]["tolerance"] = 0.5
+        >>> taught.edited(tables).run(np.tanh(radii - 41))
+        Report(fail: rim_diameter)
+        """
+        return self._with(copy.deepcopy(dict(tables)))._proven()
 
     def save(self, path: FilePath) -> None:
-        """Write the recipe as a file that `load` reads, such as after `calibrate`.
+        """Write the recipe as a file that `load` reads, with its comments and in its order.
 
         Parameters
         ----------
         path : path-like
-            Comments in the original file are not carried over.
+            A taught reference image and camera are written beside it.
         """
-        locate = self._master.settings if self._master else None
-        if locate is not None:
-            reference = Path(os.path.relpath(locate.reference, Path(path).resolve().parent))
-            locate = edited(locate, reference=reference.as_posix())
-        write_document(path, edited(self._document, locate=locate), version=VERSION)
+        _storage.save(Path(path), self._content, self._text, self._path.parent, self._sources)
 
     def run(self, image: ArrayLike) -> Report:
-        """Measure and judge the part in one image.
+        """Measure and judge every part in one frame.
 
         A part that is absent, cropped or damaged gives a report that says so, not an exception.
 
         Parameters
         ----------
-        image : array_like of shape (rows, columns)
+        image : array_like of shape (rows, columns) or (rows, columns, channels)
+            Grey, RGB or BGR, with or without alpha.
 
         Returns
         -------
         Report
         """
-        document, pose, contrasts = self._document, None, {}
-        if master := self._master:
-            try:
-                motion, lighting = master.locator.locate(image, master.settings.min_score)
-            except FitError as error:
-                return judge(document, Findings(errors={"locate": str(error)}))
-            pose = Pose(*motion)
-            contrasts = {name: lighting * taught for name, taught in master.contrasts.items()}
-        return judge(document, find_features(document, image, pose or Pose(), contrasts), pose)
+        return self._judge.run(image)
 
     def run_files(
         self, paths: Iterable[FilePath], *, executor: Executor | None = None
@@ -199,26 +346,84 @@ class Recipe:
             raise ValueError(f"known values must be positive numbers, not {truth.tolist()}")
 
         def lengths(offset: float) -> Any:
-            report = self._edited(pixel_size=1.0, edge_offset_px=offset).run(image)
+            report = self._with(self._content | {"edge_offset_px": offset}).run(image)
             if report.errors:
                 raise FitError(f"the master part was not measured: {report.errors}")
-            return np.array([report.values[name] for name in known])
+            return np.array([report.values[name] for name in known]) / self.pixel_size
 
         present = lengths(self.edge_offset_px)
         rates = lengths(self.edge_offset_px + 1) - present
         size, offset = _calibration.solve(truth, present, rates, self.edge_offset_px)
-        return self._edited(pixel_size=size, edge_offset_px=offset)
+        return self._with(self._content | {"pixel_size": size, "edge_offset_px": offset})
 
     def __repr__(self) -> str:
         return f"Recipe({len(self.features)} features, {len(self.checks)} checks)"
 
-    def _edited(self, **keys: float) -> Self:
-        return replace(self, _document=edited(self._document, **keys))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpacked, (self._packed,)
+
+    @cached_property
+    def _packed(self) -> bytes:
+        state = self._content, self._text, self._path, self._sources
+        return zlib.compress(pickle.dumps(state), 1)
+
+    def _with(self, content: dict[str, Any]) -> Self:
+        """Keep what has been read, wherever the tables still name the same."""
+        new, old, held = parse(content, str(self._path)), self._document, self._sources
+        same_master = (new.locate and new.locate.reference) == (old.locate and old.locate.reference)
+        same_drawing = (new.outline, new.unit) == (old.outline, old.unit)
+        held = Sources(
+            held.reference if same_master else None,
+            held.camera if new.camera == old.camera else None,
+            held.drawing if same_drawing else None,
+        )
+        return type(self)(content, self._text, self._path, held)
+
+    def _proven(self) -> Self:
+        """Refuse a recipe that would fail every part, as it fails its own master.
+
+        The master's sizes are not judged: it need not be in tolerance to show the part's form.
+        """
+        inspector = self._judge.inspector
+        needs_outline = any(check.needs_outline for check in self.checks.values())
+        is_asked_for = self._document.outline and self._document.watches_outline
+        if (is_asked_for or needs_outline) and (cause := inspector.no_outline):
+            raise ValueError(f"{self._path}: the reference image shows no outline: {cause}")
+        if self._sources.reference is not None:
+            frame = self.run(self._sources.reference)
+            nearest = min(
+                frame.parts, key=lambda p: dist(p.center or (), inspector.center), default=frame
+            )
+            master = replace(
+                nearest,
+                errors={
+                    name: text
+                    for name, text in nearest.errors.items()
+                    if name in self.features or name not in self.checks
+                },
+                out_of_tolerance=tuple(
+                    name for name in nearest.out_of_tolerance if self.checks[name].judges_flaws
+                ),
+            )
+            if not master.passed:
+                causes = "; ".join(master.causes)
+                raise ValueError(
+                    f"{self._path}: the reference image fails its own recipe: {causes}"
+                )
+        for note in self.unwatched:
+            warnings.warn(note, stacklevel=3)
+        return self
 
     def _run_file(self, file: tuple[str, Path]) -> Report:
         name, path = file
         try:
             report = self.run(read_image(path))
         except (OSError, ValueError, RuntimeError) as error:
-            report = judge(self._document, Findings(errors={"image": str(error)}))
-        return replace(report, path=name)
+            report = self._judge.unmeasured("image", error)
+        return replace(report, path=name, parts=tuple(replace(p, path=name) for p in report.parts))
+
+
+# A cluster sends the recipe with every image, and learning a master takes far longer than a frame.
+@lru_cache(maxsize=4)
+def _unpacked(packed: bytes) -> Recipe:
+    return Recipe(*pickle.loads(zlib.decompress(packed)))

@@ -1,59 +1,125 @@
-"""Finding a recipe's features in one image, and judging them."""
+"""From what was found in a frame to the verdict on each part."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
+from itertools import count
 from math import nan
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from leastwise._core import FitError
-from leastwise.geometry import Fit
+from leastwise._core.inspection import Part
 from leastwise.inspection._document import Document
-from leastwise.inspection._report import Pose, Report
+from leastwise.inspection._elements import CONSTRUCTIONS, Element
+from leastwise.inspection._gauge import Sources, pixel_size, set_up
+from leastwise.inspection._measures import Workpiece
+from leastwise.inspection._report import FLAW_KINDS, Flaw, Pose, Report
+from leastwise.inspection._tables import Measured
+
+_SEVERITY = {"pass": 0, "fail": 1, "error": 2}
 
 
-@dataclass
-class Findings:
-    fits: dict[str, Fit] = field(default_factory=dict)
-    contrasts: dict[str, float] = field(default_factory=dict)
-    broken: list[str] = field(default_factory=list)
-    errors: dict[str, str] = field(default_factory=dict)
+class Judge:
+    """A recipe that is ready for frames."""
 
+    def __init__(self, document: Document, sources: Sources) -> None:
+        self.document, self.camera = document, sources.camera
+        self.inspector = set_up(document, sources)
+        self.pixel_size = pixel_size(document, sources.camera)
+        self.limits = {
+            kind: limit * self.pixel_size
+            for kind, limit in zip(FLAW_KINDS, self.inspector.limits, strict=True)
+        }
+        self._names = [name for name, f in document.features.items() if isinstance(f, Measured)]
+        self._constructions = document.constructions()
+        # A user who limits a feature's defects has said how high they may be.
+        self._allowed: dict[str, float] = {}
+        for check in document.checks.values():
+            if check.judges_flaws and (most := check.limits[1]) is not None:
+                self._allowed |= {
+                    name: min(most, self._allowed.get(name, most)) for name in check.of
+                }
 
-def find_features(
-    document: Document, image: ArrayLike, pose: Pose, contrasts: Mapping[str, float]
-) -> Findings:
-    """Look for each feature, whose edge should have about these `contrasts`."""
-    found = Findings()
-    watched = {
-        name for check in document.checks.values() if check.watches_flaws for name in check.of
-    }
-    for name, feature in document.features.items():
-        search = feature.search(document.edge_offset_px, for_defects=name in watched)
+    def run(self, image: ArrayLike) -> Report:
         try:
-            measured = feature.find(search, image, pose)
-            is_broken = measured.accept(feature.max_gap_px, contrasts.get(name, 0))
+            parts = tuple(map(self._judge, self.inspector.inspect(image), count(1)))
         except FitError as error:
-            found.errors[name] = str(error)
-            continue
-        found.fits[name], found.contrasts[name] = measured.fit, measured.contrast
-        found.broken += [name] * is_broken
-    return found
+            return self.unmeasured("locate", error)
+        worst = max(parts, key=lambda part: _SEVERITY[part.status])
+        wanted = self.document.locate and self.document.locate.count
+        miscount = f"{len(parts)} parts, not {wanted}" if wanted and wanted != len(parts) else None
+        return replace(worst, parts=parts, miscount=miscount)
 
+    def unmeasured(self, stage: str, error: Exception) -> Report:
+        return Report(dict.fromkeys(self.document.checks, nan), (), (), (), {}, {stage: str(error)})
 
-def judge(document: Document, found: Findings, pose: Pose | None = None) -> Report:
-    """Measure each check whose features were found."""
-    fits, errors, pixel_size = found.fits, found.errors, document.pixel_size or 1.0
-    values, failed, suspects = dict.fromkeys(document.checks, nan), [], list(found.broken)
-    for name, check in document.checks.items():
-        if all(feature in fits for feature in check.of):
-            try:
-                values[name] = check.value(fits, pixel_size)
-            except FitError as error:
-                errors[name] = str(error)
-                continue
-            if not check.admits(values[name]):
-                failed.append(name)
-                suspects += check.blame(fits, pixel_size)
-    blamed = tuple(dict.fromkeys(suspects))
-    return Report(values, tuple(failed), tuple(found.broken), blamed, fits, errors, pose)
+    def _judge(self, found: Part, number: int) -> Report:
+        checks = self.document.checks
+        errors = {"part": found.doubt} if found.doubt else {}
+        elements = self._elements(found, errors)
+        part = Workpiece(elements, found, checks, self.pixel_size, self.document.edge_offset_px)
+        values, ranges, failed = dict.fromkeys(checks, nan), {}, []
+        for name, check in checks.items():
+            if all(map(elements.__contains__, check.uses)):
+                try:
+                    reading = check.read(part)
+                except FitError as error:
+                    errors[name] = str(error)
+                    continue
+                values[name] = reading.value
+                if reading.local:
+                    ranges[name] = reading.local
+                if not check.admits(reading):
+                    failed.append(name)
+
+        broken = [name for name, one in elements.items() if one.edge and one.edge.is_broken]
+        flaws = sorted(map(self._flaw, found.flaws), key=self._gravity, reverse=True)
+        blamed = {name: checks[name].blame(part) for name in failed}
+        flawed = dict.fromkeys(flaw.feature for flaw in flaws if flaw.fails)
+        named = {
+            *broken,
+            *(f for name in failed if checks[name].judges_flaws for f in blamed[name]),
+        }
+        suspects = [*broken, *(name for names in blamed.values() for name in names), *flawed]
+        return Report(
+            values,
+            tuple(failed),
+            tuple(broken),
+            tuple(name for name in dict.fromkeys(suspects) if name),
+            {name: element.fit for name, element in elements.items()},
+            errors,
+            Pose(*found.pose) if found.pose else None,
+            ranges=ranges,
+            flaws=tuple(flaws),
+            flawed=tuple(name or "outline" for name in flawed if name not in named),
+            center=found.center,
+            outline_share=found.judged,
+            number=number,
+            camera=self.camera,
+        )
+
+    def _elements(self, found: Part, errors: dict[str, str]) -> dict[str, Element]:
+        elements = {}
+        for name, edge in zip(self._names, found.features, strict=True):
+            if isinstance(edge, str):
+                errors[name] = edge
+            else:
+                elements[name] = Element(edge.fit, edge)
+        for name, feature in self._constructions.items():
+            if all(source in elements for source in feature.of):
+                sources = [elements[source] for source in feature.of]
+                try:
+                    elements[name] = Element(CONSTRUCTIONS[feature.construct](sources))
+                except FitError as error:
+                    errors[name] = str(error)
+        return elements
+
+    def _flaw(self, row: tuple[Any, tuple[float, float], float, float, int | None]) -> Flaw:
+        kind, position, height, length, index = row
+        feature = None if index is None else self._names[index]
+        height, length = height * self.pixel_size, length * self.pixel_size
+        limit = max(self.limits[kind], self._allowed.get(feature or "", 0.0))
+        return Flaw(kind, position, height, length, height > limit, feature)
+
+    def _gravity(self, flaw: Flaw) -> tuple[bool, float]:
+        return flaw.fails, flaw.height / self.limits[flaw.kind]

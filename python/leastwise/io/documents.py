@@ -1,7 +1,8 @@
 """Versioned TOML documents, checked against a schema."""
 
+import os
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, get_args, get_origin
 
@@ -25,8 +26,13 @@ def read_document(
     path: FilePath, schema: type[Schema], migrations: Sequence[Migration] = ()
 ) -> Schema:
     """Read a file of any version so far. The first of the `migrations` starts from version 1."""
+    return check_section(migrated(read_text(path), path, migrations), schema, where=str(path))
+
+
+def migrated(text: str, path: FilePath, migrations: Sequence[Migration]) -> dict[str, Any]:
+    """Return a document's tables as the newest version has them, without its ``version``."""
     try:
-        content = tomllib.loads(read_text(path))
+        content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
     newest = len(migrations) + 1
@@ -38,14 +44,51 @@ def read_document(
         )
     for migrate in migrations[int(found) - 1 :]:
         migrate(content)
-    return check_section(content, schema, where=str(path))
+    return content
 
 
-def write_document(path: FilePath, document: Section, *, version: int) -> None:
-    """Write a file that `read_document` reads."""
-    Path(path).write_bytes(
-        msgspec.toml.encode({"version": version, **msgspec.to_builtins(document)})
-    )
+def write_document(path: FilePath, document: object, *, version: int, like: str = "") -> None:
+    """Write a file that `read_document` reads. See `document_text`."""
+    replace_file(Path(path), document_text(document, version=version, like=like).encode())
+
+
+def document_text(document: object, *, version: int, like: str = "") -> str:
+    """Return TOML that keeps the comments, order and layout of the text that it is `like`."""
+    import tomlkit
+
+    tables = tomlkit.parse(like)
+    _update(tables, {"version": version, **msgspec.to_builtins(document)})
+    return tomlkit.dumps(tables)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Put `data` in place whole, or leave what was there."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_bytes(data)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _update(table: MutableMapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    for key in [key for key in table if key not in wanted]:
+        del table[key]
+    for key, value in wanted.items():
+        old = table.get(key)
+        if isinstance(value, dict) and isinstance(old, dict):
+            _update(old, value)
+        elif _as_lists(old) != _as_lists(value):
+            table[key] = value
+
+
+def _as_lists(value: object) -> object:
+    return list(map(_as_lists, value)) if isinstance(value, list | tuple) else value
 
 
 def check_section(content: Any, schema: type[Schema], *, where: str) -> Schema:

@@ -1,30 +1,33 @@
 """Pictures of measured parts."""
 
+from collections.abc import Sequence
 from math import floor, log10
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
 from matplotlib.projections.polar import PolarAxes
 from numpy.typing import ArrayLike
 
+from leastwise._core.inspection import grey
 from leastwise._types import FloatArray
-from leastwise.geometry import CircleFit, Fit, Form
-from leastwise.inspection import Report
+from leastwise.geometry import CircleFit, Fit, Form, LineFit
+from leastwise.inspection import Camera, PointFit, Report
 from leastwise.plot._canvas import BLUE, GREEN, GREY, ORANGE, RED, axes_or_new, literal
 from leastwise.plot._geometry import outline
+from leastwise.plot._labels import Labels
 
-_MAX_LABELS = 5
-_HALO = [withStroke(linewidth=2.5, foreground="white")]
+_MAX_RINGS = 8
+_Mark: TypeAlias = tuple[ArrayLike, str, str]
 
 
 def overlay(result: Report | Fit, image: ArrayLike, ax: Axes | None = None) -> Axes:
-    """Draw what was measured over its image, with defects and gaps ringed.
+    """Draw what was measured over its image, with the features named and the flaws ringed.
 
     Parameters
     ----------
     result : Report or Fit
-        From `Recipe.run`, or from `find_line`, `find_circle` or `find_ellipse`.
+        A frame or a part from `Recipe.run`, or a fit from `find_line` and its like.
     image : array_like of shape (rows, columns)
     ax : matplotlib.axes.Axes, optional
 
@@ -40,17 +43,21 @@ def overlay(result: Report | Fit, image: ArrayLike, ax: Axes | None = None) -> A
     >>> ax = plot.overlay(inspection.find_circle(image, (50, 50), 30), image)
     """
     ax = axes_or_new(ax)
-    ax.imshow(image, cmap="gray")
+    ax.imshow(grey(image), cmap="gray")
     ax.set_autoscale_on(False)
     ax.set_axis_off()
+    labels = Labels(ax)
     if not isinstance(result, Report):
-        _draw_feature(ax, "", result, GREEN)
-        return ax
-    for name, fit in result.features.items():
-        _draw_feature(ax, name, fit, RED if name in result.suspects else GREEN)
-    ax.set_title(
-        literal("\n".join([result.status, *result.causes[:_MAX_LABELS]])), fontsize="medium"
-    )
+        _draw_feature(labels, "", result, GREEN, None)
+        marks = [(defect.position, f"{defect.height:+.1f} px", RED) for defect in result.defects()]
+        _ring(labels, [*_gaps(result, None), *marks])
+    else:
+        for part in result.parts or [result]:
+            _draw_part(labels, part, is_named=len(result.parts) < 2)
+        ax.set_title(
+            literal("\n".join([result.status, *result.causes[:_MAX_RINGS]])), fontsize="medium"
+        )
+    labels.place()
     return ax
 
 
@@ -93,25 +100,70 @@ def roundness(result: Form[CircleFit], ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _draw_feature(ax: Axes, name: str, fit: Fit, color: str) -> None:
-    curve = outline(fit)
-    ax.plot(*curve.T, color=color, linewidth=1.3)
-    ax.plot(*fit.points[~fit.inliers].T, ".", color=RED, markersize=2)
-    before = (len(curve) - 1) * 5 // 8
-    x, y = curve[before : before + 2].mean(axis=0)
-    ax.text(x, y, literal(name), color=color, fontsize=8, path_effects=_HALO, clip_on=True)
+def _draw_part(labels: Labels, part: Report, *, is_named: bool) -> None:
+    marks: list[_Mark] = [
+        (flaw.position, f"{flaw.kind} {flaw.height:.2g}", RED if flaw.fails else ORANGE)
+        for flaw in part.flaws
+        if flaw.fails or flaw.kind != "form"
+    ]
+    for name, fit in part.features.items():
+        color = RED if name in part.suspects else GREEN
+        _draw_feature(labels, name if is_named or color == RED else "", fit, color, part.camera)
+        if name in part.broken:
+            marks = [*_gaps(fit, part.camera), *marks]
+    _ring(labels, marks)
+    if not is_named and part.center:
+        labels.add(part.center, f"{part.number}: {part.status}", GREEN if part.passed else RED)
 
+
+def _in_image(points: FloatArray, camera: Camera | None) -> FloatArray:
+    return camera.to_image(points * camera.pixel_size) if camera else points
+
+
+def _gaps(fit: Fit, camera: Camera | None) -> list[_Mark]:
     gaps = sorted(getattr(fit, "gaps", []), key=lambda gap: -gap.length)
-    defects = sorted(fit.defects(), key=lambda defect: -abs(defect.height))
-    flaws = [(gap.position, f"gap {gap.length:.0f} px") for gap in gaps]
-    flaws += [(defect.position, f"{defect.height:+.1f} px") for defect in defects]
-    room = 0.08 * np.ptp(ax.get_xlim())
+    return [(_in_image(gap.position, camera), f"gap {gap.length:.0f} px", RED) for gap in gaps]
+
+
+def _draw_feature(
+    labels: Labels, name: str, fit: Fit | PointFit, color: str, camera: Camera | None
+) -> None:
+    if isinstance(fit, PointFit):
+        anchor = _in_image(fit.center, camera)
+        labels.ax.plot(*anchor, "+", color=color)
+    else:
+        curve = _in_image(measured_curve(fit), camera)
+        is_measured = hasattr(fit, "coverage")
+        labels.ax.plot(*curve.T, "-" if is_measured else "--", color=color, linewidth=1.3)
+        anchor = curve[len(curve) // 2]
+    if name:
+        labels.add(anchor, name, color)
+
+
+def measured_curve(fit: Fit) -> FloatArray:
+    """Return points along as much of the shape as was measured."""
+    if isinstance(fit, LineFit):
+        return np.asarray(np.linspace(fit.endpoints[0], fit.endpoints[1], 33), float)
+    if isinstance(fit, CircleFit) and hasattr(fit, "coverage"):
+        turns = np.unwrap(np.angle((fit.points - fit.center) @ [1, 1j]))
+        step = (turns[-1] - turns[0]) / (len(turns) - 1)
+        angles = np.linspace(turns[0] - step / 2, turns[-1] + step / 2, 181)
+        curve: FloatArray = fit.center + fit.radius * np.column_stack(
+            [np.cos(angles), np.sin(angles)]
+        )
+        return curve
+    return outline(fit)
+
+
+def _ring(labels: Labels, marks: Sequence[_Mark]) -> None:
+    """Ring the first few places that lie apart."""
+    room = 0.03 * np.ptp(labels.ax.get_xlim())
     ringed: list[FloatArray] = []
-    for place, label in flaws:
-        if len(ringed) < _MAX_LABELS and all(np.hypot(*place - other) > room for other in ringed):
+    for position, text, color in marks:
+        place = np.asarray(position)
+        if len(ringed) < _MAX_RINGS and all(np.hypot(*place - other) > room for other in ringed):
             ringed.append(place)
-            ax.plot(*place, "o", markersize=16, markerfacecolor="none", markeredgecolor=RED)
-            x, y = place
-            ax.annotate(
-                label, (x, y), (10, -14), textcoords="offset points", color=RED, path_effects=_HALO
+            labels.ax.plot(
+                *place, "o", markersize=14, markerfacecolor="none", markeredgecolor=color
             )
+            labels.add(place, text, color, clearance=9)

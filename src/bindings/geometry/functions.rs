@@ -58,8 +58,7 @@ fn restore<'py>(
     progress: Progress,
     survey: Option<Survey>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let (loss, scale, min_scale, robust_scale, steps, converged, is_screened, has_known_radius) =
-        progress;
+    let (loss, scale, min_scale, robust_scale, steps, converged, has_known_radius) = progress;
     let options = Options::new(&loss, scale, Some(min_scale))?;
     let termination = if converged { Termination::Converged } else { Termination::Limit };
     let rows = PointRows::read(points, ShapeKind::named(shape)?)?;
@@ -71,7 +70,6 @@ fn restore<'py>(
             points,
             has_known_radius,
             prior,
-            is_screened,
             options,
             robust_scale,
             steps,

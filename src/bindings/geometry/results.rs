@@ -14,8 +14,10 @@ use crate::bindings::call::call;
 use crate::geometry::{Fit, Points, Role};
 use crate::solve::Termination;
 
-/// The share of calipers that found an edge, and the position and length of each run that did not.
-pub type Survey = (f64, Vec<([f64; 2], f64)>);
+/// What calipers add to a fit: the share that found an edge, its gaps, and its defects.
+pub type Survey = (f64, Vec<Stretch>, Vec<Stretch>);
+/// A position, a length and a height.
+pub type Stretch = ([f64; 2], f64, f64);
 
 /// What the fit of every shape has. It is immutable, and owns a copy of its points.
 ///
@@ -53,8 +55,8 @@ impl Default for Lazy {
 }
 
 /// The loss, the fixed scale and its floor, the last scale, the steps, whether they converged,
-/// whether the fit is screened, and whether its radius was known.
-pub type Progress = (String, Option<f64>, f64, f64, usize, bool, bool, bool);
+/// and whether its radius was known.
+pub type Progress = (String, Option<f64>, f64, f64, usize, bool, bool);
 
 impl FitBase {
     pub(super) fn new(fit: Fit, survey: Option<Survey>) -> Self {
@@ -99,6 +101,13 @@ impl FitBase {
         let missing = || PyAttributeError::new_err(format!("only a fit to an image has {name}"));
         self.survey.as_ref().ok_or_else(missing)
     }
+}
+
+fn as_defects(stretches: &[Stretch]) -> Vec<PyDefect> {
+    stretches
+        .iter()
+        .map(|&(position, length, height)| PyDefect::new(position, length, height))
+        .collect()
 }
 
 #[pymethods]
@@ -177,8 +186,7 @@ impl FitBase {
     /// Their ``height`` is NaN.
     #[getter]
     fn gaps(&self) -> PyResult<Vec<PyDefect>> {
-        let gap = |&(position, length)| PyDefect::new(position, length, f64::NAN);
-        Ok(self.survey("gaps")?.1.iter().map(gap).collect())
+        Ok(as_defects(&self.survey("gaps")?.1))
     }
 
     /// Return the distance of other points from the shape, signed as `residuals` are.
@@ -214,6 +222,9 @@ impl FitBase {
                 "only a shape in the plane has defects: use `inliers`",
             ));
         }
+        if let Some((.., defects)) = &self.survey {
+            return Ok(as_defects(defects));
+        }
         Ok(self.compute(py, Fit::defects)?.into_iter().map(PyDefect).collect())
     }
 
@@ -235,7 +246,7 @@ impl FitBase {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<impl IntoPyObject<'py>> {
-        let Fit { shape, prior, is_screened, options, robust_scale, steps, .. } = &self.fit;
+        let Fit { shape, prior, options, robust_scale, steps, .. } = &self.fit;
         let loss = options.loss.name().to_owned();
         let progress: Progress = (
             loss,
@@ -244,7 +255,6 @@ impl FitBase {
             *robust_scale,
             *steps,
             self.converged(),
-            *is_screened,
             self.fit.has_known_radius,
         );
         let prior = prior.as_ref().map(|prior| PyArray1::from_slice(py, prior));

@@ -147,7 +147,6 @@ pub fn enclosing_circle(points: Points) -> Result<Fit> {
         points,
         has_known_radius: false,
         prior: None,
-        is_screened: false,
         options: Options { loss: Loss::L2, ..Options::default() },
         robust_scale: f64::NAN,
         steps: 1,

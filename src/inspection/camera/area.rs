@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_PI_4;
 
-use crate::inspection::Point;
+use crate::inspection::plane::Point;
 
 /// The margin is a pitch, as a chessboard's outer squares are, but at most this share of the
 /// grid's width: beyond its marks a lens model soon goes astray.

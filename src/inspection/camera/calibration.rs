@@ -8,7 +8,7 @@ use super::fit::View;
 use super::grid::Mark;
 use super::model::{Camera, in_front};
 use crate::error::{Error, Result};
-use crate::inspection::Point;
+use crate::inspection::plane::Point;
 use crate::solve::order::middle;
 
 /// A grid needs this many rows of this many marks: twice the coordinates that the model has terms.

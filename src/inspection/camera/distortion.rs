@@ -2,7 +2,7 @@
 
 use nalgebra::{Matrix2, SMatrix, Vector3};
 
-use crate::inspection::Point;
+use crate::inspection::plane::Point;
 
 /// Newton's method doubles its digits from the closed form of the first term, so few are needed.
 const MAX_NEWTON_STEPS: usize = 30;

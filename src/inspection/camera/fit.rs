@@ -9,7 +9,7 @@ use super::distortion::Distortion;
 use super::grid::Mark;
 use super::model::in_front;
 use crate::error::{Error, Result};
-use crate::inspection::Point;
+use crate::inspection::plane::Point;
 use crate::runtime::parallel_map;
 
 const COUNT: usize = 16;

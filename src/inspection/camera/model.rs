@@ -4,7 +4,7 @@ use nalgebra::{Matrix3, Vector3};
 
 use super::distortion::Distortion;
 use crate::error::{Error, Result, require_finite, require_positive};
-use crate::inspection::Point;
+use crate::inspection::plane::Point;
 
 /// Maps between an image's pixels and rectified pixels.
 ///

@@ -8,7 +8,8 @@ use nalgebra::{Matrix2x6, Matrix6, Matrix6x2, Vector6};
 use super::pattern::{Axes, CELL_SITES, Pattern};
 use super::seeds::Cell;
 use crate::error::Result;
-use crate::inspection::{Image, Point};
+use crate::inspection::image::Image;
+use crate::inspection::plane::Point;
 use crate::runtime::parallel_map;
 
 /// Marks within this many pitches predict the next: three rows fix a parabola.

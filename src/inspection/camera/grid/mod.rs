@@ -11,7 +11,7 @@ mod symmetry;
 pub use growth::Mark;
 
 use crate::error::{Error, Result};
-use crate::inspection::Image;
+use crate::inspection::image::Image;
 use crate::runtime::checkpoint;
 use pattern::Pattern;
 

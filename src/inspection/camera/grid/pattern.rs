@@ -8,7 +8,8 @@ use nalgebra::Matrix2;
 
 use super::seeds::Cell;
 use super::symmetry::center_near;
-use crate::inspection::{Image, Point};
+use crate::inspection::image::Image;
+use crate::inspection::plane::Point;
 
 /// How far beside an edge a square is read, in pitches: inside the margin of a ChArUco marker.
 const BESIDE: f64 = 0.1;

@@ -6,8 +6,8 @@ use chess_corners_core::{ChessParams, chess_response_u8, detect_corners_from_res
 use ndarray::Array2;
 
 use crate::error::{Error, Result};
-use crate::inspection::Point;
 use crate::inspection::image::{Image, level, with_pixels};
+use crate::inspection::plane::Point;
 
 /// The strongest mark of each of this many tiles each way is tried, so clutter hides only itself.
 const TILES: usize = 8;

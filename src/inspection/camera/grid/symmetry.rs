@@ -7,8 +7,8 @@
 use nalgebra::{Matrix4, Vector4};
 use ndarray::s;
 
-use crate::inspection::Point;
 use crate::inspection::image::{Image, level, with_pixels};
+use crate::inspection::plane::Point;
 use crate::runtime::simd::*;
 
 const MAX_STEPS: usize = 30;
