@@ -95,6 +95,8 @@ def test_the_demo_catches_its_faults_and_spares_an_earlier_one():
         7,
         11,
         14,
+        15,
+        18,
     ]
 
 

@@ -92,8 +92,8 @@ def test_a_long_burr_on_a_lobed_part_is_told_from_the_lobes(start):
             scenes.photograph(scenes.washer(rim=rim), seed=0), (200, 160), 120, **options
         )
 
-    burred, sound = measure(3), measure(0, arc=(start + 1.9, start), loss="l2")
-    assert burred.diameter == pytest.approx(sound.diameter, abs=0.25)
+    burred = measure(3)
+    assert burred.diameter == pytest.approx(240, abs=0.1)
     assert sum(defect.length for defect in burred.defects()) == pytest.approx(228, rel=0.15)
 
 
@@ -210,7 +210,7 @@ def test_where_there_is_no_circle_none_is_found(image, select):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"image": np.zeros((9, 9, 3))}, "image must be grey"),
+        ({"image": np.zeros((9, 9, 5))}, "image must have rows and columns"),
         ({"image": np.where(WASHER > 190, np.nan, WASHER)}, "image must be finite.*row"),
         ({"image": np.ma.masked_greater(WASHER, 190)}, "masked"),
         ({"center": (1, 2, 3)}, "center"),

@@ -198,8 +198,8 @@ def test_a_located_recipe_survives_saving_pickling_threads_and_forks(bracket, tm
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "", "version = 1"),
-        ("version = 1", "version = 2", "version 2"),
+        ("version = 1", "", "version = 2"),
+        ("version = 1", "version = 3", "version 3"),
         ("pixel_size = 0.02", "", "needs pixel_size"),
         ("pixel_size = 0.02", "pixel_size = 0,02", "not valid TOML.*line 3"),
         ("radius_px = 70", "radius = 70", r"features\.bore.*`radius`"),

@@ -136,6 +136,15 @@ impl Runs {
         self.runs[first.max(second)].component = first.min(second) as u32;
     }
 
+    pub fn void_share_of_border(&self, Window(columns, rows): &Window) -> f64 {
+        let on_border = |run: &Run| match run.row as usize {
+            row if row == rows.start || row + 1 == rows.end => run.columns().len(),
+            _ => usize::from(run.start as usize == columns.start) + usize::from(run.end as usize == columns.end),
+        };
+        let void: usize = self.runs.iter().filter(|run| !run.is_material).map(on_border).sum();
+        void as f64 / (2 * (columns.len() + rows.len())) as f64
+    }
+
     /// For each component, whether `holds` for any of its runs.
     pub fn components_with(&self, mut holds: impl FnMut(&Run) -> bool) -> Vec<bool> {
         let mut found = vec![false; self.runs.len()];

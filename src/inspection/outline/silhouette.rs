@@ -19,6 +19,9 @@ const LEAST_AREA: usize = 100;
 const SHARP: f64 = 0.5;
 /// A second object of this share of the largest one's area makes the choice unclear.
 const RIVAL: f64 = 0.2;
+/// The ground makes up at least this share of the border. What is enclosed by less is a hole in a
+/// part that the frame cuts.
+const GROUND: f64 = 0.3;
 /// The part holds this share of its features' points.
 const HELD: f64 = 0.9;
 /// A region drawn tightly may clip the part by this many pixels.
@@ -53,7 +56,11 @@ impl Silhouette {
         let [dark, light] = two_levels(&image, &window, hints.ignored)?;
         let mut found = Vec::new();
         for levels in [Levels { ground: light, part: dark }, Levels { ground: dark, part: light }] {
-            let blobs = blobs(&masked(image, &window, levels, hints.ignored), &window);
+            let runs = masked(image, &window, levels, hints.ignored);
+            if runs.void_share_of_border(&window) < GROUND {
+                continue;
+            }
+            let blobs = blobs(&runs, &window);
             let holds_features = |blob: &Blob| {
                 let bounds = blob.bounds.grown(SLACK);
                 let held = hints.edges.iter().filter(|point| bounds.contains(point)).count();
@@ -67,8 +74,8 @@ impl Silhouette {
         });
         for (index, (blob, levels)) in found.iter().enumerate().take(4) {
             let Some(silhouette) = Self::of(image, &window, blob, *levels, hints) else { continue };
-            let is_rival = |(other, _): &&(Blob, Levels)| {
-                other.area as f64 >= RIVAL * blob.area as f64
+            let is_rival = |(other, its): &&(Blob, Levels)| {
+                its.part == levels.part && other.area as f64 >= RIVAL * blob.area as f64
                     && !(blob.bounds.contains(&other.bounds.low)
                         && blob.bounds.contains(&other.bounds.high))
             };
