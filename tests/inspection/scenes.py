@@ -2,6 +2,7 @@
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 from scipy.special import chndtr, ndtr
 
 from leastwise.inspection import Recipe
@@ -83,6 +84,12 @@ def disc(center, radius, size):
 def photograph(outside, *, seed, noise=2.0, brightness=1.0):
     grey = brightness * shade(outside) + np.random.default_rng(seed).normal(0, noise, outside.shape)
     return grey.round().clip(0, 255).astype(np.uint8)
+
+
+def through_a_lens(outside):
+    """Return a photograph whose blur pulls curved edges inward, as a real one does."""
+    grey = DARK + CONTRAST * gaussian_filter(np.clip(0.5 + outside, 0, 1), 1)
+    return np.random.default_rng(1).normal(grey, 1.5).round().astype(np.uint8)
 
 
 def washer(center=200 + 160j, outer=120.0, bore=70.0, rim=lambda angles: 0):

@@ -86,9 +86,7 @@ def plate(shift=0j, angle=0.0, *, moved=0j, radius=12.0):
         abs(at - BOLTS[0] - moved) - radius,
         *(abs(at - bolt) - 12 for bolt in BOLTS[1:]),
     ]
-    return scenes.photograph(
-        np.maximum(rounded_box(at, 340, 240, 16), -np.min(voids, 0)), seed=1, noise=1.5
-    )
+    return scenes.through_a_lens(np.maximum(rounded_box(at, 340, 240, 16), -np.min(voids, 0)))
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +107,7 @@ def test_each_measure_is_within_a_tenth_of_a_pixel_in_any_pose(recipe, angle, sh
     report = recipe.run(plate(shift, angle))
     assert report.passed
     # A position is twice the error of a place, and a corner's radius 2.4 times that of its tip.
-    bounds = {"slot_angle": 0.05, "a_position": 0.02, "window_corner": 0.03}
+    bounds = {"slot_angle": 0.05, "a_position": 0.02, "window_corner": 0.024}
     for name, truth in TRUTH.items():
         assert report.values[name] == pytest.approx(truth, abs=bounds.get(name, 0.01)), name
 

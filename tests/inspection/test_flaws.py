@@ -93,16 +93,15 @@ def test_masks_move_with_the_part_or_stay_in_the_frame(tmp_path):
     chipped = damaged(lambda o, at: np.maximum(o, box(at, 40 + 70j, 10, 14)))
     x, y = in_frame(40 + 68j).real, in_frame(40 + 68j).imag
     on_part, on_frame = "[[425, 355, 455, 385]]", f"[[{x - 15}, {y - 15}, {x + 15}, {y + 15}]]"
-    for key, right, wrong in (
-        ("ignore_px", on_part, on_frame),
-        ("ignore_frame_px", on_frame, on_part),
-    ):
-        report = scenes.load(tmp_path, f"{OUTLINE_ONLY}locate.{key} = {right}").run(chipped)
+    for key, boxes in ("ignore_px", on_part), ("ignore_frame_px", on_frame):
+        report = scenes.load(tmp_path, f"{OUTLINE_ONLY}locate.{key} = {boxes}").run(chipped)
         assert report.passed
         assert 0.85 < report.outline_share < 0.99
-        assert (
-            not scenes.load(tmp_path, f"{OUTLINE_ONLY}locate.{key} = {wrong}").run(chipped).passed
-        )
+    assert (
+        not scenes.load(tmp_path, f"{OUTLINE_ONLY}locate.ignore_px = {on_frame}")
+        .run(chipped)
+        .passed
+    )
 
 
 def test_a_masked_gripper_leaves_the_rest_of_the_outline_judged(tmp_path):

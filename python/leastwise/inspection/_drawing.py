@@ -1,7 +1,7 @@
 """A drawing as a camera would show it, to serve as a master.
 
-Blur rounds a sharp corner by a pixel or more. Compared with the vectors, every corner of a good part
-would read as missing material.
+Blur rounds a sharp corner by a pixel or more. Compared with the vectors, every corner of a good
+part would read as missing material.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _LINES = 32
 
 
 def render(loops: Sequence[FloatArray], blur: float) -> NDArray[np.float32]:
-    """Return the part as 0 on a ground of 1. The `loops` are in px with y up, the outer one first."""
+    """Return the part as 0 on a ground of 1, from loops in px with y up, the outer one first."""
     flipped = [loop * (1, -1) for loop in loops]
     corner = flipped[0].min(axis=0) - _MARGIN
     width, height = np.ceil(flipped[0].max(axis=0) + _MARGIN - corner).astype(int).tolist()

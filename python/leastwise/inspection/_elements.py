@@ -25,7 +25,7 @@ class Element:
 
     @property
     def is_line(self) -> bool:
-        return isinstance(self.fit, geometry.LineFit)
+        return type(self.fit) is geometry.LineFit
 
     @property
     def center(self) -> FloatArray:

@@ -12,6 +12,7 @@ import numpy as np
 from leastwise import geometry
 from leastwise._core import FitError
 from leastwise._core.inspection import Part
+from leastwise._types import FloatArray
 from leastwise.inspection._elements import Element, coordinates
 from leastwise.inspection._tables import CENTRED, CIRCLE, LINE, OBLONG, Feature, Measured
 from leastwise.io.documents import Section
@@ -257,12 +258,21 @@ class Extent(Check, tag="extent", frozen=True):
         if not len(boundary):
             raise FitError("the outline was not found")
         if guide.is_line:
-            extent = np.ptp(boundary.dot(guide.fit.direction))
+            along, across = boundary.dot(guide.fit.direction), boundary.dot(guide.fit.normal)
+            extent = _summit(along, across) + _summit(-along, across)
         else:
-            extent = 2 * np.hypot(*(boundary - guide.center).T).max()
+            x, y = (boundary - guide.center).T
+            extent = 2 * _summit(np.hypot(x, y), np.arctan2(y, x))
         # The offset moves edges towards their dark side.
         shift = 2 * part.edge_offset * (-1 if part.found.is_dark else 1)
         return Reading(float(extent + shift) * part.pixel_size)
+
+
+def _summit(heights: FloatArray, places: FloatArray) -> float:
+    """Return the highest mean of three neighbours: the highest single point is mostly noise."""
+    near = np.flatnonzero(heights > heights.max() - 1)
+    top = heights[near[np.argsort(places[near])]]
+    return float(np.convolve(top, np.ones(3), "valid").max() / min(3, len(top)))
 
 
 class Angle(Check, tag="angle", frozen=True):

@@ -59,8 +59,9 @@ class Judge:
         elements = self._elements(found, errors)
         part = Workpiece(elements, found, checks, self.pixel_size, self.document.edge_offset_px)
         values, ranges, failed = dict.fromkeys(checks, nan), {}, []
+        is_whole = len(elements) == len(self.document.features)
         for name, check in checks.items():
-            if all(map(elements.__contains__, check.uses)):
+            if is_whole or all(map(elements.__contains__, check.uses)):
                 try:
                     reading = check.read(part)
                 except FitError as error:

@@ -159,7 +159,7 @@ def _text(
         else f"# max_{kind} = {limit}\n"
         for kind, limit in usual.items()
     )
-    return f"""# Keys that end in _px are in pixels of the reference image. Other lengths are in the unit.
+    return f"""# Keys that end in _px are in pixels of the reference. Other lengths are in the unit.
 version = {VERSION}
 {keys(head)}
 [locate]

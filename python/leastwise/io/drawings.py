@@ -20,6 +20,8 @@ _MAX_LISTED = 12
 
 
 class Loop(NamedTuple):
+    """A closed polygon, and its place among the others."""
+
     points: FloatArray
     depth: int
     """The number of loops around it."""
@@ -51,16 +53,12 @@ def read_drawing(
     # Within a sheet's frame, a part is a hole by count: so whatever has loops inside is offered.
     parents = {loop.parent for loop in loops}
     parts = [index for index, loop in enumerate(loops) if loop.depth == 0 or index in parents]
-    if part is None and len(parts) > 1 or (part or 1) > len(parts):
-        sizes = [
-            "{}: {:.4g} x {:.4g} {}, {} holes".format(
-                number,
-                *scale * np.ptp(loops[index].points, axis=0),
-                unit,
-                sum(loop.parent == index for loop in loops),
-            )
-            for number, index in enumerate(parts[:_MAX_LISTED], 1)
-        ]
+    if (part is None and len(parts) > 1) or (part or 1) > len(parts):
+        sizes = []
+        for number, index in enumerate(parts[:_MAX_LISTED], 1):
+            width, height = scale * np.ptp(loops[index].points, axis=0)
+            holes = sum(loop.parent == index for loop in loops)
+            sizes.append(f"{number}: {width:.4g} x {height:.4g} {unit}, {holes} holes")
         raise ValueError(
             f"{path} holds {len(parts)} parts: choose one with drawing_part or drawing_layer in "
             f"[outline], or --drawing-part ({'; '.join(sizes)})"
@@ -116,13 +114,14 @@ def _open(path: FilePath) -> "Drawing":
 
 def _scale(path: FilePath, document: "Drawing", given: str | None, unit: str) -> float:
     import pint
-    from ezdxf import units
+    from ezdxf.enums import InsertUnits
+    from ezdxf.units import conversion_factor
 
     if given is None and not document.units:
         remedy = 'give drawing_unit = "mm" or the like in [outline], or --drawing-unit'
         raise ValueError(f"{path} names no unit: {remedy}")
     try:
-        metres = 1 if given else units.conversion_factor(document.units, units.M)
+        metres = 1 if given else conversion_factor(InsertUnits(document.units), InsertUnits.Meters)
         return float(pint.Quantity(metres, given or "m").to(unit).magnitude)
     except (pint.PintError, TypeError, ValueError, IndexError):
         source = repr(given) if given else f"the unit of {path}"

@@ -212,16 +212,26 @@ impl<'a> Responses<'a> {
     fn best_over_turns<S: Simd>(&self, simd: S, index: usize, bar: u8) -> u8x64<S> {
         let mut best = u8x64::splat(simd, 0);
         for offsets in &self.offsets {
-            let (first, rest) = offsets.split_at(GLANCE.min(offsets.len()));
-            let sums = self.sum(simd, index, first);
-            if !sums
-                .simd_ge((usize::from(bar) * first.len() / (2 * offsets.len())) as u8)
-                .all_false()
-            {
-                best = best.max(sums + self.sum(simd, index, rest));
-            }
+            best = best.max(self.sums(simd, index, offsets, bar, u64::MAX));
         }
         best
+    }
+
+    /// The scores from `index` on at one angle; or less, if none of the `lanes` promises the `bar`.
+    #[inline(always)]
+    fn sums<S: Simd>(
+        &self,
+        simd: S,
+        index: usize,
+        offsets: &[isize],
+        bar: u8,
+        lanes: u64,
+    ) -> u8x64<S> {
+        let (first, rest) = offsets.split_at(GLANCE.min(offsets.len()));
+        let sums = self.sum(simd, index, first);
+        let promising =
+            sums.simd_ge((u32::from(bar) * GLANCE as u32 / (2 * MAX_POINTS as u32)) as u8);
+        if promising.to_bitmask() & lanes == 0 { sums } else { sums + self.sum(simd, index, rest) }
     }
 
     #[inline(always)]
@@ -244,7 +254,7 @@ impl<'a> Responses<'a> {
         vectorized!(simd => for (offsets, &axis) in self.offsets.iter().zip(&self.turns.axes) {
             let mut best = (0, 0);
             for start in rows {
-                let sums = self.sum(simd, start, offsets);
+                let sums = self.sums(simd, start, offsets, bar as u8, 0b111);
                 best = best.max((sums[0], start)).max((sums[1], start + 1)).max((sums[2], start + 2));
             }
             if f64::from(best.0) >= bar {

@@ -5,6 +5,7 @@
 //! nearer to the part's own grey level.
 
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 
 use super::runs::{Levels, Run, Runs, Window, crossing};
 use super::silhouette::PINHOLE;
@@ -107,14 +108,17 @@ impl Subject<'_, '_> {
             inverses.iter().any(|inverse| run.is_material != self.is_outside(run, inverse))
         });
         let mut points = Vec::with_capacity(3 * self.template.nominal.vertices.len() / 2);
-        runs.for_each_boundary(|pixel, axis, [material, void]| {
-            if belongs[material] && belongs[void] {
-                let pixel = crossing(&self.image, pixel, axis, runs.threshold);
-                if !self.is_masked(&pixel) {
-                    points.push(self.view.rectify(&pixel));
+        runs.for_each_boundary(
+            #[inline(always)]
+            |pixel, axis, [material, void]| {
+                if belongs[material] && belongs[void] {
+                    let pixel = crossing(&self.image, pixel, axis, runs.threshold);
+                    if !self.is_masked(&pixel) {
+                        points.push(self.view.rectify(&pixel));
+                    }
                 }
-            }
-        });
+            },
+        );
         points
     }
 
@@ -184,7 +188,7 @@ impl Subject<'_, '_> {
             let (index, distance) = nominal.distance(&on_master);
             let counts = is_judged[index]
                 && !is_in_any(ignored, &on_master)
-                && !(distance > 1.0 && self.is_by_neighbour(point));
+                && (self.neighbours.is_empty() || distance <= 1.0 || !self.is_by_neighbour(point));
             if counts {
                 readings.note(index, distance, kept);
                 kept += 1;
@@ -252,19 +256,24 @@ impl Subject<'_, '_> {
         let (runs, inverse) = (Runs::new(self.image, window, levels, extent), pose.inverse());
         let face_depth = template.face_depth();
         let mut deep = Vec::new();
-        runs.for_each_boundary(|[column, row], axis, [_, void]| {
-            let mut pixel = Point::new(column as f64, row as f64);
-            pixel[axis] += 0.5;
-            let point = self.view.rectify(&pixel);
-            let on_master = inverse.apply(&point);
-            let (index, distance) = template.nominal.distance(&on_master);
-            if distance < -face_depth
-                && !self.is_masked(&pixel)
-                && !is_in_any(&template.ignored, &on_master)
-            {
-                deep.push((void, index, distance, point));
-            }
-        });
+        runs.for_each_boundary(
+            #[inline(always)]
+            |[column, row], axis, [_, void]| {
+                let pixel = Point::new(column as f64, row as f64) + 0.5 * Point::ith(axis, 1.0);
+                let point = self.view.rectify(&pixel);
+                let on_master = inverse.apply(&point);
+                if !template.nominal.may_lie_deeper(&on_master, face_depth) {
+                    return;
+                }
+                let (index, distance) = template.nominal.distance(&on_master);
+                if distance < -face_depth
+                    && !self.is_masked(&pixel)
+                    && !is_in_any(&template.ignored, &on_master)
+                {
+                    deep.push((void, index, distance, point));
+                }
+            },
+        );
         if deep.is_empty() {
             return Vec::new();
         }
@@ -351,20 +360,19 @@ impl Subject<'_, '_> {
 impl Readings {
     #[inline(always)]
     fn note(&mut self, index: usize, distance: f64, source: usize) {
-        if distance.abs() < self.nearest[index].abs() {
-            self.nearest[index] = distance;
-        }
+        let (nearest, high, by) =
+            (&mut self.nearest[index], &mut self.extremes[1][index], &mut self.sources[1][index]);
+        *nearest = select_unpredictable(distance.abs() < nearest.abs(), distance, *nearest);
+        *by = select_unpredictable(distance > *high, source as u32, *by);
+        *high = high.max(distance);
         self.deepen(index, distance, source);
-        if distance > self.extremes[1][index] {
-            (self.extremes[1][index], self.sources[1][index]) = (distance, source as u32);
-        }
     }
 
     #[inline(always)]
     fn deepen(&mut self, index: usize, distance: f64, source: usize) {
-        if distance < self.extremes[0][index] {
-            (self.extremes[0][index], self.sources[0][index]) = (distance, source as u32);
-        }
+        let (low, by) = (&mut self.extremes[0][index], &mut self.sources[0][index]);
+        *by = select_unpredictable(distance < *low, source as u32, *by);
+        *low = low.min(distance);
     }
 }
 

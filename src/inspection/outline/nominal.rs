@@ -27,6 +27,8 @@ pub struct Nominal {
     origin: Point,
     size: [usize; 2],
     nearest: Vec<u32>,
+    /// For each cell, a bound on how deep in the material it reaches, in eighths of a pixel.
+    depths: Vec<u8>,
 }
 
 /// The normals of an evenly spaced loop, from chords that reach `half` points to each side.
@@ -54,8 +56,14 @@ impl Nominal {
         let bounds = Region::around(vertices.iter().map(|vertex| vertex.point)).grown(MARGIN);
         let size = [0, 1].map(|axis| (bounds.size()[axis] / CELL) as usize + 1);
         let nearest = vec![0; size[0] * size[1]];
-        let mut this = Self { vertices, turns, loops, origin: bounds.low, size, nearest };
+        let mut this =
+            Self { vertices, turns, loops, origin: bounds.low, size, nearest, depths: Vec::new() };
         this.fill_grid();
+        let depth = |cell: usize| {
+            let middle = Point::new((cell % size[0]) as f64 + 0.5, (cell / size[0]) as f64 + 0.5);
+            (8.0 * (0.75 * CELL - this.distance(&(this.origin + CELL * middle)).1)).ceil() as u8
+        };
+        this.depths = (0..size[0] * size[1]).map(depth).collect();
         this
     }
 
@@ -89,19 +97,29 @@ impl Nominal {
         }
     }
 
+    #[inline(always)]
+    fn cell(&self, point: &Point) -> usize {
+        let cell = (point - self.origin) * CELL.recip();
+        let index = |axis: usize| (cell[axis] as u32 as usize).min(self.size[axis] - 1);
+        index(1) * self.size[0] + index(0)
+    }
+
+    /// False only for a point that lies no further than `depth` in the material. It is one look-up.
+    #[inline(always)]
+    pub fn may_lie_deeper(&self, point: &Point, depth: f64) -> bool {
+        f64::from(self.depths[self.cell(point)]) >= (8.0 * depth).min(255.0)
+    }
+
     /// The vertex nearest to `point`, and its distance from the outline, positive outside.
     #[inline(always)]
     pub fn distance(&self, point: &Point) -> (usize, f64) {
-        let cell = (point - self.origin) * CELL.recip();
-        let [column, row] =
-            [0, 1].map(|axis| (cell[axis] as u32 as usize).min(self.size[axis] - 1));
-        let rough = self.nearest[row * self.size[0] + column] as usize;
+        let rough = self.nearest[self.cell(point)] as usize;
         let Vertex { point: from, normal } = &self.vertices[rough];
         let offset = point - from;
         let ahead = (offset.perp(normal).clamp(-2.0, 2.0) + 2.5) as u32 as usize;
         let next = (rough + ahead).saturating_sub(2).min(self.vertices.len() - 1);
         let is_nearer = (point - self.vertices[next].point).norm_squared() < offset.norm_squared();
-        let index = if is_nearer { next } else { rough };
+        let index = std::hint::select_unpredictable(is_nearer, next, rough);
 
         let Vertex { point: from, normal } = &self.vertices[index];
         let (out, beside) = ((point - from).dot(normal), (point - from).perp(normal).abs() - 1.0);

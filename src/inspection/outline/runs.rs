@@ -139,7 +139,10 @@ impl Runs {
     pub fn void_share_of_border(&self, Window(columns, rows): &Window) -> f64 {
         let on_border = |run: &Run| match run.row as usize {
             row if row == rows.start || row + 1 == rows.end => run.columns().len(),
-            _ => usize::from(run.start as usize == columns.start) + usize::from(run.end as usize == columns.end),
+            _ => {
+                usize::from(run.start as usize == columns.start)
+                    + usize::from(run.end as usize == columns.end)
+            }
         };
         let void: usize = self.runs.iter().filter(|run| !run.is_material).map(on_border).sum();
         void as f64 / (2 * (columns.len() + rows.len())) as f64

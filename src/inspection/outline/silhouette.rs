@@ -75,7 +75,8 @@ impl Silhouette {
         for (index, (blob, levels)) in found.iter().enumerate().take(4) {
             let Some(silhouette) = Self::of(image, &window, blob, *levels, hints) else { continue };
             let is_rival = |(other, its): &&(Blob, Levels)| {
-                its.part == levels.part && other.area as f64 >= RIVAL * blob.area as f64
+                its.part == levels.part
+                    && other.area as f64 >= RIVAL * blob.area as f64
                     && !(blob.bounds.contains(&other.bounds.low)
                         && blob.bounds.contains(&other.bounds.high))
             };
