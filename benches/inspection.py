@@ -10,10 +10,11 @@ import numpy as np
 from PIL import Image
 from scipy.optimize import linprog
 
+from benches._outline_opencv import Peer
 from benches.harness import data_folder, race, report, scaling
 from leastwise import geometry, inspection
 from tests.geometry import edges
-from tests.inspection import scenes
+from tests.inspection import grids, photographs, scenes
 
 cv2.setNumThreads(1)
 RADII = 679, 547
@@ -47,6 +48,47 @@ def bench_washer():
     race("Washer, 2 x 360 calipers, 2048x1536", frames, both_circles, peers, target=2)
     padded = [np.pad(frame, ((0, 3072), (0, 4096)), constant_values=255) for frame in frames]
     race("The same in a 6144x4608 frame", padded, both_circles, peers)
+
+
+def bench_verdict():
+    for name, paths in photographs.good_parts(data_folder()).items():
+        if name.startswith("size") and not name.endswith(("1A", "9A")):
+            continue
+        master, *frames = map(inspection.read_image, paths)
+        recipe, peer = inspection.Recipe.teach(master), Peer(master)
+        job = f"Verdict on {name}, {len(recipe.features)} features, {frames[0].shape[1]} px wide"
+        target = {"plate": 1.5, "washers": 2}.get(name)
+        race(job, frames, recipe.run, {"OpenCV contours": peer.inspect}, target=target)
+        if name == "spacers":
+            race(job, frames, recipe.run, {"OpenCV correlation": peer.match}, target=5)
+
+
+def bench_growth():
+    master, tray = map(inspection.read_image, photographs.good_parts(data_folder())["spacers"][:2])
+    recipe = inspection.Recipe.teach(master)
+    tiled = np.tile(tray, (3, 3))
+    peers = {"nine frames of 7": lambda _: [recipe.run(tray) for _ in range(9)]}
+    race("One frame of 63 spacers", [tiled], recipe.run, peers)
+
+
+def bench_camera():
+    for name, scene in (
+        ("tilted", grids.Scene(size=(1280, 1024))),
+        ("2048 px", grids.Scene(size=(2048, 1536))),
+    ):
+        camera = inspection.Camera.from_grid(scene.chessboard(), 5, "mm")
+        square = grids.Scene(size=scene.size, tilt=0, barrel=0)
+        frames = [[view.washer(at, (20, 12)) for view in (scene, square)] for at in (0, 5j, -8)]
+        with_camera = inspection.Recipe.teach(frames[0][0], camera=camera)
+        without = inspection.Recipe.teach(frames[0][1])
+        peers = {"no camera": lambda pair, recipe=without: recipe.run(pair[1])}
+        race(
+            f"Washer under a camera, {name}",
+            frames,
+            lambda pair, recipe=with_camera: recipe.run(pair[0]),
+            peers,
+            target=1 / 1.2,
+        )
 
 
 def bench_locate():

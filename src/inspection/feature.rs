@@ -80,13 +80,15 @@ impl<'a> Search<'a> {
 
     pub fn find(&self, image: Image) -> Result<Measurement> {
         let Self { view, track, settings, .. } = self;
-        let count = settings.count(track)?;
+        settings.count(track)?;
         let mut reader = Reader::new(image, &settings.filter);
-        if let Some(found) = self.as_expected(&mut reader, count)? {
+        if let Some(found) = self.as_expected(&mut reader)? {
             return Ok(found);
         }
         let Coarse { criteria, found } =
             coarse_pass(&mut reader, *view, track, settings, self.polarity)?;
+        // By the edge that was found, so that no caliper's place depends on the start.
+        let count = settings.count(&found)?;
         let stations = self.stations(&found, count);
         let calipers = track.lay(&stations, settings.search, *view);
         let edges = reader.read_all(&calipers, &criteria, Reader::read_facing)?;
@@ -109,13 +111,14 @@ impl<'a> Search<'a> {
     }
 
     /// The usual case on a production line, which needs neither thresholds nor a coarse pass.
-    fn as_expected(&self, reader: &mut Reader, count: usize) -> Result<Option<Measurement>> {
+    fn as_expected(&self, reader: &mut Reader) -> Result<Option<Measurement>> {
         let ([reach, share, astray], settings) = (EXPECTED, self.settings);
         let Some((track, steepness)) =
             self.expected.filter(|_| settings.select == Select::Strongest)
         else {
             return Ok(None);
         };
+        let count = settings.count(&track)?;
         let (reach, stations) = (reach.min(settings.search), self.stations(&track, count));
         let calipers: Vec<_> =
             stations.iter().map(|at| at.caliper(-reach, reach, self.view)).collect();

@@ -147,6 +147,7 @@ impl Feature {
         flaws.retain(|(flaw, station)| {
             is_judged(&measured.stations[*station].point, &measured.stations[*station].normal)
                 && !self.allows(flaw)
+                && scene.bears_out(flaw, *station, &measured, outward)
         });
         Ok(Found {
             measured,
@@ -238,6 +239,23 @@ impl Scene<'_, '_> {
                 ahead <= behind
             });
         if is_outward { 1.0 } else { -1.0 }
+    }
+
+    /// Whether the grey level within a flaw is that of the edge's other side. It is not where a
+    /// caliper has merely lost a faint edge, and taken the next.
+    fn bears_out(&self, flaw: &Flaw, station: usize, measured: &Measurement, outward: f64) -> bool {
+        if flaw.kind == FlawKind::Form || flaw.height < BESIDE {
+            return true;
+        }
+        let side = if flaw.kind == FlawKind::Excess { outward } else { -outward };
+        let stations: Vec<_> = measured.surface.iter().zip(&measured.stations).collect();
+        let [usual, other] = [side, -side].map(|side| {
+            let greys = thinned(&stations, 24)
+                .map(|(point, at)| self.grey(&(*point + 0.5 * BESIDE * side * at.normal)));
+            median(&mut greys.collect::<Vec<_>>()).unwrap_or(0.0)
+        });
+        let within = flaw.position - 0.5 * flaw.height * side * measured.stations[station].normal;
+        (self.grey(&within) - usual) / (other - usual) > GROUND
     }
 
     /// Whether the ground lies outside this point of an edge, and a little way to each side.

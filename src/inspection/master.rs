@@ -11,8 +11,8 @@ use super::track::Track;
 use super::view::View;
 use crate::error::{Error, Result};
 
-/// A feature lies on the outline if nine in ten of its points are within this many pixels of it.
-const ON_OUTLINE: f64 = 3.0;
+/// A feature lies on the outline if this share of it is within this many pixels.
+const ON_OUTLINE: [f64; 2] = [0.9, 3.0];
 /// Circles whose centres are this close, in pixels, are the same at any turn: half the usual search.
 const CONCENTRIC: f64 = 5.0;
 
@@ -48,6 +48,7 @@ impl Master {
         }
 
         let outline = template.as_ref().ok();
+        let usual_limits = Limits::new(recipe.limits, recipe.size());
         let scene = Scene {
             image: reference,
             view,
@@ -56,30 +57,38 @@ impl Master {
             is_dark: recipe.is_dark,
             ground: outline
                 .map_or_else(|| ground_level(&reference), |outline| outline.levels.ground),
-            limits: outline.map_or_else(
-                || Limits::new(recipe.limits, recipe.size()),
-                |outline| outline.limits,
-            ),
+            limits: usual_limits,
             is_masked: &is_masked,
         };
-        let mut curves = outline.map_or_else(Vec::new, Template::judged_loops);
-        let mut lessons = Vec::new();
+        let (mut lessons, mut traces) = (Vec::new(), Vec::new());
         for (index, feature) in recipe.features.iter().enumerate() {
-            let mut lesson = match feature.learn(&scene) {
-                Ok(lesson) => lesson,
+            match feature.learn(&scene) {
+                Ok(lesson) => lessons.push(lesson),
                 Err(error) => return Ok(Err((index, error))),
-            };
-            let mut points = along(&lesson.track);
-            points.retain(|point| !is_masked(point));
-            let is_near = |point: &&Point| {
-                outline.is_some_and(|outline| outline.nominal.distance(point).1.abs() < ON_OUTLINE)
-            };
-            let is_on_outline = 10 * points.iter().filter(is_near).count() >= 9 * points.len();
+            }
+            traces.push(along(&lessons[index].track));
+            traces[index].retain(|point| !is_masked(point));
+        }
+        let is_held = |outline: &Template| {
+            let on_fixture =
+                lessons.iter().zip(&traces).filter(|(lesson, _)| lesson.is_against_fixture);
+            on_fixture
+                .map(|(_, points)| share_on(outline, points))
+                .any(|share| share > 1.0 - ON_OUTLINE[0])
+        };
+        let template = template.and_then(|outline| match is_held(&outline) {
+            true => Err(Error::undetermined("the part merges with what holds it")),
+            false => Ok(outline),
+        });
+
+        let outline = template.as_ref().ok();
+        let mut curves = outline.map_or_else(Vec::new, Template::judged_loops);
+        for (lesson, points) in lessons.iter_mut().zip(traces) {
+            let is_on_outline =
+                outline.is_some_and(|outline| share_on(outline, &points) >= ON_OUTLINE[0]);
             lesson.is_on_outline = is_on_outline && recipe.watches_outline;
             curves.extend((!is_on_outline).then_some(points));
-            lessons.push(lesson);
         }
-
         let surroundings = outline.is_none().then(|| recipe.region.unwrap_or(reference.bounds()));
         let edges =
             Edges { curves: &curves, surroundings, ignored: &ignored, angles: recipe.angles };
@@ -92,7 +101,8 @@ impl Master {
             lessons.iter().all(is_concentric)
                 && outline.is_none_or(|outline| outline.is_round_about(hub))
         };
-        let (model, limits) = (Model::learn(reference, view, &edges, is_symmetric)?, scene.limits);
+        let model = Model::learn(reference, view, &edges, is_symmetric)?;
+        let limits = outline.map_or(usual_limits, |outline| outline.limits);
         let mut this = Self { model, template, lessons, owners: Vec::new(), limits };
         this.find_owners();
         Ok(Ok(this))
@@ -157,6 +167,11 @@ impl Master {
                 .collect(),
         }
     }
+}
+
+fn share_on(outline: &Template, points: &[Point]) -> f64 {
+    let is_near = |point: &&Point| outline.nominal.distance(point).1.abs() < ON_OUTLINE[1];
+    points.iter().filter(is_near).count() as f64 / points.len() as f64
 }
 
 /// Points 1 px apart.

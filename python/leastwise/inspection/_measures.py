@@ -262,17 +262,22 @@ class Extent(Check, tag="extent", frozen=True):
             extent = _summit(along, across) + _summit(-along, across)
         else:
             x, y = (boundary - guide.center).T
-            extent = 2 * _summit(np.hypot(x, y), np.arctan2(y, x))
+            radii = np.hypot(x, y)
+            extent = 2 * _summit(radii, radii.max() * np.arctan2(y, x))
         # The offset moves edges towards their dark side.
         shift = 2 * part.edge_offset * (-1 if part.found.is_dark else 1)
         return Reading(float(extent + shift) * part.pixel_size)
 
 
 def _summit(heights: FloatArray, places: FloatArray) -> float:
-    """Return the highest mean of three neighbours: the highest single point is mostly noise."""
+    """Return the height of the highest tip or flat. Its highest single point is mostly noise."""
     near = np.flatnonzero(heights > heights.max() - 1)
-    top = heights[near[np.argsort(places[near])]]
-    return float(np.convolve(top, np.ones(3), "valid").max() / min(3, len(top)))
+    near = near[np.argsort(places[near])]
+    tips = np.split(heights[near], np.flatnonzero(np.diff(places[near]) > 2) + 1)
+    # A quarter of what lies within 1 px of the top: that rounds any tip by 0.02 px.
+    windows = [np.ones(len(tip) // 4 + 1) for tip in tips]
+    means = (np.convolve(tip, w / len(w), "valid") for tip, w in zip(tips, windows, strict=True))
+    return float(max(map(np.max, means)))
 
 
 class Angle(Check, tag="angle", frozen=True):

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from leastwise._core import FitError
 from leastwise._core.inspection import sketch
+from leastwise.inspection._camera import Camera
 from leastwise.inspection._document import VERSION, parse
 from leastwise.inspection._gauge import Sources
 from leastwise.inspection._report import Report
@@ -48,6 +49,7 @@ def write_recipe(head: dict[str, Any], sources: Sources, more_good: Iterable[Arr
         _drop_unsound(features, alone.run(sources.reference))
 
     judge = _judge(head | {"features": features}, sources)
+    _drop_unsound(features, judge.run(sources.reference))
     worst = dict.fromkeys(judge.limits, 0.0)
     for number, image in enumerate(more_good, 1):
         frame = judge.run(image)
@@ -62,13 +64,12 @@ def write_recipe(head: dict[str, Any], sources: Sources, more_good: Iterable[Arr
 
     loops_kept = [[table for table in loop if table in features.values()] for loop in loops]
     features = _named(loops_kept)
-    checks = _checks(features, loops_kept)
-    measured = (
-        _judge(scale | {"features": features, "checks": checks}, Sources(camera=sources.camera))
-        if checks
-        else None
+    checks = _checks(features, loops_kept, sources.camera)
+    values = (
+        _judge(head | {"features": features, "checks": checks}, sources)
+        .run(sources.reference)
+        .values
     )
-    values = measured.run(sources.reference).values if measured else {}
     digits = max(0, 2 - floor(log10(judge.pixel_size)))
     for name, check in checks.items():
         check["nominal"] = round(values[name], digits)
@@ -116,11 +117,13 @@ def _named(loops: list[list[dict[str, Any]]]) -> Tables:
     return features
 
 
-def _checks(features: Tables, loops: list[list[dict[str, Any]]]) -> Tables:
+def _checks(features: Tables, loops: list[list[dict[str, Any]]], camera: Camera | None) -> Tables:
     checks: Tables = {}
     sides = {name: table for name, table in features.items() if table["shape"] == "line"}
     for (first, one), (second, other) in combinations(sides.items(), 2):
-        if any(one in loop and other in loop for loop in loops) and _face_each_other(one, other):
+        if any(one in loop and other in loop for loop in loops) and _face_each_other(
+            one, other, camera
+        ):
             checks[f"{first}_to_{second}"] = {"measure": "distance", "of": [first, second]}
     for name, table in features.items():
         for measure in _SIZES[_kind(table)]:
@@ -128,15 +131,16 @@ def _checks(features: Tables, loops: list[list[dict[str, Any]]]) -> Tables:
     return checks
 
 
-def _face_each_other(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+def _face_each_other(
+    one: Mapping[str, Any], other: Mapping[str, Any], camera: Camera | None
+) -> bool:
     """Tell whether two sides of a loop run opposite ways, each mostly across from the other."""
-    (start, end), ends = (
-        [complex(*table[key]) for key in ("start_px", "end_px")] for table in (one, other)
-    )
+    pixels = np.array([[table["start_px"], table["end_px"]] for table in (one, other)])
+    (start, end), ends = (camera.to_plane(pixels) if camera else pixels) @ [1, 1j]
     first, last = ((point - start) / (end - start) for point in ends)
     shared = min(first.real, 1) - max(last.real, 0)
     is_parallel = abs((last - first).imag) < _PARALLEL * abs(last - first)
-    return is_parallel and shared > 0.5 * max(1, first.real - last.real)
+    return bool(is_parallel and shared > 0.5 * max(1, first.real - last.real))
 
 
 def _text(
