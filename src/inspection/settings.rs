@@ -50,7 +50,8 @@ impl Settings {
         require_finite("edge_offset", &[self.edge_offset], 1)?;
         require_non_negative("min_contrast", self.min_contrast.unwrap_or(0.0))?;
         let touching = (self.overlap * track.length() / self.filter.width as f64).ceil();
-        let fewest = if track.is_closed() { 16 } else { 5 };
+        // An odd number does not fall in step with the pixels' symmetry.
+        let fewest = if track.is_closed() { 17 } else { 5 };
         let count = self.calipers.unwrap_or((touching as isize).max(fewest));
         if count < 1 {
             return Err(Error::invalid("calipers", format!("must be positive, not {count}")));

@@ -107,7 +107,8 @@ def test_each_measure_is_within_a_tenth_of_a_pixel_in_any_pose(recipe, angle, sh
     report = recipe.run(plate(shift, angle))
     assert report.passed
     # A position is twice the error of a place, and a corner's radius 2.4 times that of its tip.
-    bounds = {"slot_angle": 0.05, "a_position": 0.02, "window_corner": 0.024}
+    # An envelope rests on the noisiest point of each side.
+    bounds = {"slot_angle": 0.05, "a_position": 0.02, "window_corner": 0.024, "window_gauge": 0.02}
     for name, truth in TRUTH.items():
         assert report.values[name] == pytest.approx(truth, abs=bounds.get(name, 0.01)), name
 

@@ -13,6 +13,8 @@ _Fit = TypeVar("_Fit", default=Any)
 
 @final
 class Track(Generic[_Fit]):
+    @classmethod
+    def __class_getitem__(cls, key: Any) -> Any: ...
     @staticmethod
     def line(start: ArrayLike, end: ArrayLike) -> Track[LineFit]: ...
     @staticmethod
