@@ -358,7 +358,9 @@ impl Track {
                     let (before, after) = (heading(angle), old + radius * heading(angle) - center);
                     before.perp(&after).atan2(before.dot(&after))
                 };
-                let (first, last) = (turn_at(from), turn_at(from + sweep));
+                // A whole circle keeps its seam, wherever the search began.
+                let [first, last] =
+                    if self.is_closed() { [0.0; 2] } else { [from, from + sweep].map(turn_at) };
                 Self::Arc {
                     center,
                     radius: circle.radius(),
