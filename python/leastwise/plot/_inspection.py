@@ -110,7 +110,7 @@ def _draw_part(labels: Labels, part: Report, *, is_named: bool) -> None:
         color = RED if name in part.suspects else GREEN
         _draw_feature(labels, name if is_named or color == RED else "", fit, color, part.camera)
         if name in part.broken:
-            marks = [*_gaps(fit, part.camera), *marks]
+            marks += _gaps(fit, part.camera)
     _ring(labels, marks)
     if not is_named and part.center:
         labels.add(part.center, f"{part.number}: {part.status}", GREEN if part.passed else RED)

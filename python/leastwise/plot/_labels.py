@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from leastwise._types import FloatArray
@@ -10,7 +9,7 @@ from leastwise.plot._canvas import literal
 
 # In points, as are all sizes here. A letter is about this wide.
 _FONT, _LETTER = 8, 5.0
-_HALO = [withStroke(linewidth=2.5, foreground="white")]
+_PLATE = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0, "alpha": 0.9}
 _DIRECTIONS = np.exp(2j * np.pi * np.array([0, 6, 3, 9, 1, 11, 5, 7, 2, 10, 4, 8]) / 12)
 _DISTANCES = (4, 14, 28, 46, 70, 100)
 
@@ -33,7 +32,7 @@ class Labels:
         halves = np.array([[2 + clear] * 2 for *_, clear in self._wanted]).reshape(-1, 2)
         ways = np.column_stack([_DIRECTIONS.real, _DIRECTIONS.imag])
         for (at, text, color, clearance), anchor in zip(self._wanted, anchors, strict=True):
-            half = np.array([_LETTER * len(text), _FONT + 3]) / 2
+            half = np.array([_LETTER * len(text) + 3, _FONT + 4]) / 2
             to_box = 1 / (abs(ways) / half).max(axis=1, keepdims=True)
             offsets = np.concatenate([ways * (to_box + clearance + far) for far in _DISTANCES])
             places = anchor + offsets
@@ -50,7 +49,7 @@ class Labels:
                 va="center",
                 color=color,
                 fontsize=_FONT,
-                path_effects=_HALO,
+                bbox=_PLATE,
                 arrowprops={
                     "arrowstyle": "-",
                     "color": color,
