@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import ElasticNet, RidgeClassifier
+from sklearn.linear_model import ElasticNet, RidgeClassifier, RidgeClassifierCV
 from sklearn.model_selection import StratifiedKFold
 
 from benches.harness import data_folder, race, report, scaling
@@ -134,6 +134,30 @@ def bench_sparse_ridge():
         target=2,
         error=relative_residual,
     )
+
+
+def bench_other_shapes():
+    peers = {"RidgeClassifierCV": fitting(RidgeClassifierCV(np.logspace(-3, 3, 30)))}
+    for model in (LeastSquaresLDA(), LeastSquaresLDACV()):
+        job = f"{type(model).__name__}.fit, 1000x10000"
+        race(job, [datasets.blobs(1000, 10_000, 5)], fitting(model), peers)
+    texts = [datasets.documents(4000, 40_000, 4, length=60)]
+    peers = {"RidgeClassifier(0)": fitting(RidgeClassifier(0))}
+    race("UncorrelatedLDA.fit, sparse 4000x40000", texts, fitting(UncorrelatedLDA()), peers)
+    X, y = datasets.blobs(60_000, 600, 26)
+    for name, (samples, labels) in {
+        "float32 60000x600": (X.astype(np.float32), y),
+        "sparse 200000x100000": datasets.documents(200_000, 100_000, 2),
+    }.items():
+        ours, peer = (
+            m.fit(samples[:3000], labels[:3000]) for m in (LeastSquaresLDA(), RidgeClassifier())
+        )
+        race(
+            f"transform, {name}",
+            [samples],
+            ours.transform,
+            {"RidgeClassifier": peer.decision_function},
+        )
 
 
 def bench_fisher():

@@ -12,7 +12,7 @@ SMALL, LARGE = (1000, 10), (100_000, 20)
 class Problem:
     """Correlated features whose coefficients sum to one; some targets are grossly wrong."""
 
-    def __init__(self, seed, shape, outliers):
+    def __init__(self, seed, shape, outliers, dtype=float):
         random = np.random.default_rng(seed)
         self.X = random.normal(size=shape) + 0.5 * random.normal(size=(shape[0], 1))
         self.truth = random.normal(size=shape[1])
@@ -20,11 +20,15 @@ class Problem:
         self.y = 2 + self.X @ self.truth + random.normal(size=shape[0])
         wrong = random.random(shape[0]) < outliers
         self.y[wrong] += random.normal(20, 10, wrong.sum())
+        self.X = self.X.astype(dtype)
         self.with_ones = np.c_[np.ones(shape[0]), self.X]
 
 
-def problems(shape, outliers=0.0):
-    return [Problem(seed, shape, outliers) for seed in range(8 if shape == SMALL else 2)]
+def problems(shape, outliers=0.0, dtype=float):
+    return [
+        Problem(seed, shape, outliers, dtype)
+        for seed in range(8 if shape[0] * shape[1] <= 10_000 else 2)
+    ]
 
 
 def fitting(estimator):
@@ -55,8 +59,10 @@ def bench_huber():
 
 def bench_tukey():
     ours, peers = fitting(RobustRegression()), {"statsmodels RLM": rlm("TukeyBiweight")}
-    for shape, target in ((SMALL, 3), (LARGE, 5)):
+    for shape, target in (((50, 15), 3), ((200, 20), 3), (SMALL, 3), (LARGE, 5)):
         race(label("Tukey", shape), problems(shape, 0.1), ours, peers, target=target, error=error)
+    shape, peers = (2000, 200), {"HuberRegressor (does less)": fitting(HuberRegressor())}
+    race(label("Tukey", shape), problems(shape, 0.1), ours, peers, error=error)
 
 
 def bench_restricted():
@@ -74,16 +80,22 @@ def bench_restricted():
 
 def bench_chosen_penalty():
     peers = {"RidgeCV, 100 alphas": fitting(RidgeCV(alphas=np.logspace(-4, 4, 100)))}
-    cases = [("gcv", SMALL, 10), ("gcv", LARGE, 10), ("loo", LARGE, None)]
-    for rule, shape, target in [*cases, ("gcv", (2000, 500), None), ("gcv", (200, 5000), None)]:
+    cases = [("reml", SMALL, 10), ("reml", LARGE, 10), ("loo", LARGE, None)]
+    for rule, shape, target in [*cases, ("reml", (2000, 500), None), ("reml", (100, 20_000), None)]:
         job, ours = label(f"Ridge by {rule}", shape), fitting(ConstrainedRidge(alpha=rule))
         race(job, problems(shape), ours, peers, target=target, error=error)
 
 
 def bench_given_penalty():
-    ours, peers = fitting(ConstrainedRidge(alpha=1.0)), {"Ridge (no errors)": fitting(Ridge())}
-    for shape in (SMALL, LARGE, (2000, 500), (200, 5000)):
+    ours, peers = fitting(ConstrainedRidge(alpha=1.0)), {"Ridge": fitting(Ridge())}
+    for shape in (SMALL, LARGE, (3000, 1000), (100, 20_000)):
         race(label("Ridge, alpha=1", shape), problems(shape), ours, peers, error=error)
+    single = problems((200_000, 100), dtype=np.float32)
+    race(label("Ridge, alpha=1, float32", (200_000, 100)), single, ours, peers, error=error)
+    several = problems((5000, 200))
+    for problem in several:
+        problem.y = problem.y[:, None] + np.random.default_rng(0).normal(size=(5000, 50))
+    race(label("Ridge, alpha=1, 50 targets", (5000, 200)), several, ours, peers)
 
 
 def bench_predict():
@@ -103,4 +115,4 @@ def bench_predict():
 def bench_threads():
     inputs = problems(LARGE, 0.1)
     scaling(label("Tukey", LARGE), inputs, fitting(RobustRegression()))
-    scaling(label("Ridge by gcv", LARGE), inputs, fitting(ConstrainedRidge()))
+    scaling(label("Ridge by reml", LARGE), inputs, fitting(ConstrainedRidge()))

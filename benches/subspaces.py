@@ -1,6 +1,7 @@
 """The subspace classifiers, NMF and smooth models beside NumPy and scikit-learn."""
 
 import numpy as np
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import NMF
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
@@ -11,8 +12,10 @@ from leastwise.learn import (
     LocalNMF,
     NearestFarthestSubspaceClassifier,
     SmoothLDA,
+    SmoothNPE,
+    SmoothRegression,
 )
-from tests.learn.datasets import orl
+from tests.learn.datasets import blobs, orl, pictures
 
 
 def faces(shape):
@@ -30,13 +33,32 @@ def bench_farthest():
         bases = (np.linalg.svd(X[y != label].T, full_matrices=False)[0] for label in classes)
         return classes[np.argmin([np.square(new @ basis).sum(axis=1) for basis in bases], axis=0)]
 
+    for choice, affine, target in (("spans", False, 100), ("choosing", "auto", None)):
+        model = FarthestSubspaceClassifier(affine=affine)
+        race(
+            f"Farthest subspace ({choice}), fit and predict, 200x1024 (error: share wrong)",
+            [new],
+            lambda new, model=model: model.fit(X, y).predict(new),
+            {"NumPy, an SVD per class": by_svd},
+            target=target,
+            error=lambda predicted, _: np.mean(predicted != truth),
+        )
+
+
+def bench_peers_that_do_less():
+    X, y = pictures((16, 16), classes=10, per_class=1000)
+    ours, peer = SmoothNPE(grid_shape=(16, 16)), LinearDiscriminantAnalysis("eigen")
     race(
-        "Farthest subspace, fit and predict, 200x1024 (error: share wrong)",
-        [new],
-        lambda new: FarthestSubspaceClassifier().fit(X, y).predict(new),
-        {"NumPy, an SVD per class": by_svd},
-        target=100,
-        error=lambda predicted, _: np.mean(predicted != truth),
+        "SmoothNPE.fit, 10000x256", [X], lambda X: ours.fit(X, y), {"LDA": lambda X: peer.fit(X, y)}
+    )
+    rough = blobs(3000, 1000)[0]
+    target = rough @ np.random.default_rng(0).normal(size=1000)
+    peers = {"PLS, 10 components": lambda X: PLSRegression(10).fit(X, target)}
+    race(
+        "SmoothRegression.fit, 3000x1000",
+        [rough],
+        lambda X: SmoothRegression().fit(X, target),
+        peers,
     )
 
 

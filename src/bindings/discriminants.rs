@@ -4,7 +4,7 @@ use ndarray::{Ix1, Ix2};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use super::arrays::{Array, borrow_as, wrong_shape};
+use super::arrays::{Array, wrong_shape};
 use super::call::{Pace, call};
 use super::samples::*;
 use crate::learn::discriminants::cross_validation::{self, Fold};
@@ -13,7 +13,8 @@ use crate::learn::discriminants::thresholds::{RULES, Scoring};
 use crate::learn::discriminants::{fisher, lasso, least_squares, uncorrelated};
 use crate::linalg::conjugate_gradients::Stopping;
 use crate::linalg::operator;
-use crate::linalg::projection::{project_dense, project_sparse, project_sparse_columns};
+use crate::linalg::projection::{project_sparse, project_sparse_columns, project_table};
+use crate::linalg::sparse::Sparse;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("THRESHOLD_RULES", RULES.to_vec())?;
@@ -23,6 +24,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_uncorrelated, module)?)?;
     module.add_function(wrap_pyfunction!(fit_least_squares, module)?)?;
     module.add_function(wrap_pyfunction!(default_alphas, module)?)?;
+    module.add_function(wrap_pyfunction!(stand_in, module)?)?;
     module.add_function(wrap_pyfunction!(held_out_errors, module)?)?;
     module.add_function(wrap_pyfunction!(fit_side_information, module)?)
 }
@@ -32,37 +34,34 @@ fn require_gram_order(shape: (usize, usize)) -> PyResult<()> {
     Ok(operator::require_gram_order(shape)?)
 }
 
+/// With `columns`, the weights are those of these columns of sparse samples alone.
 #[pyfunction]
+#[pyo3(signature = (samples, weights, offset, columns=None))]
 fn project<'py>(
     samples: &Object<'py>,
     weights: &Object<'py>,
     offset: &Object<'py>,
+    columns: Option<&Object<'py>>,
 ) -> PyResult<Table<'py>> {
-    let py = samples.py();
+    let (py, matrix) = (samples.py(), Matrix::read(samples)?);
     let weights = Array::<f64, Ix2>::read("components_", weights)?;
     let offset = Array::<f64, Ix1>::read("the offset", offset)?;
-    let (weights, offset) = (weights.view(), offset.as_slice());
-    let pace = |features: usize, stored: usize| {
-        if offset.is_empty() || weights.dim() != (features, offset.len()) {
-            return Err(wrong_shape("components_", "match X and the offset", weights.t().shape()));
-        }
-        Ok(Pace::of(stored * offset.len()))
-    };
-    let projected = if let Some(samples) = borrow_as::<f64>(samples) {
-        let samples = samples.as_array();
-        call(py, pace(samples.ncols(), samples.len())?, || project_dense(samples, weights, offset))
-    } else if let Some(samples) = borrow_as::<f32>(samples) {
-        let samples = samples.as_array();
-        call(py, pace(samples.ncols(), samples.len())?, || project_dense(samples, weights, offset))
-    } else {
-        let matrix = Matrix::read(samples)?;
-        let samples = matrix.view()?;
-        call(py, pace(samples.dim().1, samples.stored())?, || match samples {
-            MatrixView::Dense(samples) => project_dense(samples, weights, offset),
+    let columns = Array::<usize, Ix1>::read_optional("the columns", columns)?;
+    let (mut samples, weights, offset) = (matrix.view()?, weights.view(), offset.as_slice());
+    if let (Some(columns), MatrixView::Sparse { by_rows, lines }) = (columns, &mut samples) {
+        lines.require_finite(*by_rows)?;
+        let select = if *by_rows { Sparse::select_indices } else { Sparse::select };
+        *lines = select(lines, columns.as_slice());
+    }
+    if offset.is_empty() || weights.dim() != (samples.dim().1, offset.len()) {
+        return Err(wrong_shape("components_", "match X and the offset", weights.t().shape()));
+    }
+    let projected =
+        call(py, Pace::of(samples.stored().saturating_mul(offset.len())), || match samples {
+            MatrixView::Dense(samples) => project_table(&samples, weights, offset),
             MatrixView::Sparse { by_rows: true, lines } => project_sparse(&lines, weights, offset),
             MatrixView::Sparse { lines, .. } => project_sparse_columns(&lines, weights, offset),
-        })
-    };
+        });
     Ok(projected?.into_pyarray(py))
 }
 
@@ -72,19 +71,23 @@ fn fit_fisher<'py>(
     labels: &Object<'py>,
     scoring: &str,
     sweep: bool,
+    shrinkage: Option<f64>,
 ) -> PyResult<Fields<'py>> {
     let (py, scoring) = (samples.py(), Scoring::named(scoring)?);
-    let samples = Array::<f64, Ix2>::read("X", samples)?;
-    let samples = samples.view();
-    let classes = read_classes(labels, samples.nrows())?;
+    let matrix = Matrix::read(samples)?;
+    let MatrixView::Dense(samples) = matrix.view()? else {
+        return Err(crate::Error::invalid("X", "must be dense").into());
+    };
+    let classes = read_classes(labels, samples.dim().0)?;
     let (fit, cuts) = call(py, gram_pace(samples.dim()), || {
-        let mut fit = fisher::fit(samples, &classes)?;
+        let mut fit = fisher::fit(samples, &classes, shrinkage)?;
         let mut cuts = fit.scores.candidates().to_vec();
         cuts.push(fit.scores.best(&cuts, scoring));
         cuts.extend(sweep.then(|| fit.scores.sweep(scoring)));
         Ok((fit, cuts))
     })?;
     fields!(py;
+        shrinkage: fit.shrinkage,
         direction: fit.direction.into_pyarray(py),
         cuts: Vec::from_iter(cuts.iter().map(|cut| cut + fit.origin)),
         means: PyArray1::from_iter(py, fit.scores.means.map(|mean| mean + fit.origin)),
@@ -104,11 +107,13 @@ fn fit_uncorrelated<'py>(
     let samples = matrix.view()?;
     let classes = samples.read_classes(labels)?;
     let stopping = Stopping { tolerance, max_iterations };
-    let fit = call(py, gram_pace(samples.dim()), || {
-        uncorrelated::fit(samples.into_samples(), &classes, components, stopping)
+    let (fit, columns) = call(py, gram_pace(samples.dim()), || {
+        let (samples, columns) = samples.into_compact_samples();
+        Ok((uncorrelated::fit(samples, &classes, components, stopping)?, columns))
     })?;
     fields!(in projection_fields(py, fit.projection)?;
         separations: fit.separations.into_pyarray(py),
+        columns: columns.map(|columns| columns.into_pyarray(py)),
         iterations: fit.convergence.iterations,
         converged: fit.convergence.converged,
     )
@@ -131,11 +136,16 @@ fn fit_least_squares<'py>(
     let (samples, settings) = (matrix.view()?, least_squares_settings(settings));
     let classes = samples.read_classes(labels)?;
     let pace = if settings.l1_ratio > 0.0 { Pace::Long } else { gram_pace(samples.dim()) };
-    let fit =
-        call(py, pace, || least_squares::fit(samples.into_samples(), &classes, alpha, settings))?;
+    let (fit, columns) = call(py, pace, || {
+        let (samples, columns) = samples.into_compact_samples();
+        Ok((least_squares::fit(samples, &classes, alpha, settings)?, columns))
+    })?;
     fields!(in projection_fields(py, fit.projection)?;
+        mixing: fit.decision.mixing.into_pyarray(py),
+        bias: fit.decision.bias.into_pyarray(py),
         alpha: fit.alpha,
         gaps: fit.gaps.into_pyarray(py),
+        columns: columns.map(|columns| columns.into_pyarray(py)),
         iterations: fit.convergence.iterations,
         converged: fit.convergence.converged,
     )
@@ -151,10 +161,26 @@ fn default_alphas<'py>(
     let (py, matrix) = (samples.py(), Matrix::read(samples)?);
     let samples = matrix.view()?;
     let classes = samples.read_classes(labels)?;
-    let alphas = call(py, Pace::of(samples.stored()), || {
-        cross_validation::default_alphas(samples.into_samples(), &classes, l1_ratio, count)
+    let alphas = call(py, gram_pace(samples.dim()), || {
+        cross_validation::default_alphas(
+            samples.into_compact_samples().0,
+            &classes,
+            l1_ratio,
+            count,
+        )
     })?;
     Ok(alphas.into_pyarray(py))
+}
+
+#[pyfunction]
+fn stand_in<'py>(samples: &Object<'py>) -> PyResult<Option<Table<'py>>> {
+    let (py, matrix) = (samples.py(), Matrix::read(samples)?);
+    let MatrixView::Dense(samples) = matrix.view()? else { return Ok(None) };
+    if samples.dim().1 < 2 * samples.dim().0 {
+        return Ok(None);
+    }
+    let square = call(py, gram_pace(samples.dim()), || cross_validation::stand_in(samples))?;
+    Ok(square.map(|square| square.into_pyarray(py)))
 }
 
 #[pyfunction]
@@ -177,7 +203,7 @@ fn held_out_errors<'py>(
     let folds = folds.iter().map(read_fold).collect::<PyResult<Vec<_>>>()?;
     let results = call(py, Pace::Long, || {
         cross_validation::held_out_errors(
-            samples.into_samples(),
+            samples.into_compact_samples().0,
             &classes,
             &folds,
             &alphas,

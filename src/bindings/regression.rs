@@ -7,87 +7,135 @@ use pyo3::prelude::*;
 use super::arrays::Array;
 use super::call::{Pace, call};
 use super::samples::*;
-use crate::learn::regression::linear::{Estimate, Observations};
+use crate::error::Result;
+use crate::learn::regression::linear::Observations;
 use crate::learn::regression::ridge::{self, Alpha, Constraints, Criterion};
-use crate::learn::regression::robust;
+use crate::learn::regression::robust::{self, Ties};
+use crate::solve::Termination;
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
 
+/// The samples, a column for each target, the weights, and whether there is an intercept.
+type Data<'py> = (Object<'py>, Object<'py>, Option<Object<'py>>, bool);
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_ridge, module)?)?;
+    module.add_function(wrap_pyfunction!(ridge_uncertainty, module)?)?;
     module.add_function(wrap_pyfunction!(fit_robust, module)?)
 }
 
-fn estimate_fields(py: Python<'_>, estimate: Estimate) -> PyResult<Fields<'_>> {
-    fields!(py;
-        errors: estimate.standard_errors().into_pyarray(py),
-        coefficients: estimate.coefficients.into_pyarray(py),
-        intercept: estimate.intercept,
-        covariance_root: estimate.covariance_root.into_pyarray(py),
-        intercept_error: estimate.intercept_error,
-        scale: estimate.scale,
-    )
+/// Runs `work`, which costs about as much as so many Gram matrices.
+fn on_observations<T: Send>(
+    (samples, targets, weights, has_intercept): &Data,
+    grams: usize,
+    work: impl FnOnce(&Observations) -> Result<T> + Send,
+) -> PyResult<T> {
+    let (py, matrix) = (samples.py(), Matrix::read(samples)?);
+    let targets = Array::<f64, Ix2>::read("y", targets)?;
+    let weights = Array::<f64, Ix1>::read_optional("sample_weight", weights.as_ref())?;
+    let (samples, targets, weights) =
+        (matrix.view()?, targets.view(), weights.as_ref().map(Array::as_slice));
+    let ((rows, features), has_intercept) = (samples.dim(), *has_intercept);
+    let width = features + targets.ncols() + 1;
+    let pace = Pace::of((rows.max(features) * grams).saturating_mul(width.saturating_mul(width)));
+    call(py, pace, || {
+        let samples = samples.into_samples();
+        work(&Observations {
+            samples: samples.view(),
+            targets: targets.view(),
+            weights,
+            has_intercept,
+        })
+    })
+}
+
+/// Reads `alpha` and the constraints' matrix and values, for `work`.
+fn with_settings<'py, T>(
+    alpha: Option<&Object<'py>>,
+    (matrix, values): &(Object<'py>, Object<'py>),
+    work: impl FnOnce(Option<Alpha>, Constraints) -> PyResult<T>,
+) -> PyResult<T> {
+    let matrix = Array::<f64, Ix2>::read("constraints", matrix)?;
+    let values = Array::<f64, Ix1>::read("constraint_values", values)?;
+    let given;
+    let alpha = match alpha.map(|alpha| (alpha, alpha.extract::<&str>())) {
+        None => None,
+        Some((_, Ok(name))) => Some(Alpha::Chosen(Criterion::from_name(name)?)),
+        Some((alpha, _)) => {
+            given = Array::<f64, IxDyn>::read("alpha", alpha)?;
+            Some(Alpha::Given(given.view()))
+        }
+    };
+    work(alpha, Constraints { matrix: matrix.view(), values: values.view() })
 }
 
 #[pyfunction]
 fn fit_ridge<'py>(
-    samples: &Object<'py>,
-    target: &Object<'py>,
-    weights: Option<&Object<'py>>,
+    data: Data<'py>,
     alpha: &Object<'py>,
-    constraints: &Object<'py>,
-    constraint_values: &Object<'py>,
-    fit_intercept: bool,
+    constraints: (Object<'py>, Object<'py>),
 ) -> PyResult<Fields<'py>> {
-    let py = samples.py();
-    let samples = Array::<f64, Ix2>::read("X", samples)?;
-    let target = Array::<f64, Ix1>::read("y", target)?;
-    let weights = Array::<f64, Ix1>::read_optional("sample_weight", weights)?;
-    let matrix = Array::<f64, Ix2>::read("constraints", constraints)?;
-    let values = Array::<f64, Ix1>::read("constraint_values", constraint_values)?;
-    let given;
-    let alpha = match alpha.extract::<&str>() {
-        Ok(name) => Alpha::Chosen(Criterion::from_name(name)?),
-        Err(_) => {
-            given = Array::<f64, IxDyn>::read("alpha", alpha)?;
-            Alpha::Given(given.view())
-        }
-    };
-    let observations = Observations::new(samples.view(), target.as_slice(), fit_intercept)?;
-    let constraints = Constraints { matrix: matrix.view(), values: values.view() };
-    let weights = weights.as_ref().map(Array::as_slice);
-    let (rows, features) = observations.samples.dim();
-    let pace = gram_pace((rows.max(features) + values.as_slice().len(), features));
-    let (estimate, chosen) =
-        call(py, pace, || ridge::fit(observations, weights, alpha, constraints))?;
-    fields!(in estimate_fields(py, estimate)?; alpha: chosen.map(|alpha| alpha.into_pyarray(py)))
+    let py = alpha.py();
+    let fit = with_settings(Some(alpha), &constraints, |alpha, constraints| {
+        let (alpha, grams) = (alpha.expect("it was given"), 1 + constraints.values.len());
+        on_observations(&data, grams, |observations| ridge::fit(observations, alpha, constraints))
+    })?;
+    fields!(py;
+        coefficients: fit.coefficients.into_pyarray(py),
+        intercepts: fit.intercepts.into_pyarray(py),
+        chosen: Vec::from_iter(fit.chosen.into_iter().map(|alpha| alpha.into_pyarray(py))),
+        means: fit.means.map(|means| means.into_pyarray(py)),
+        condensed: fit.condensed.map(|rows| rows.map(|rows| rows.into_pyarray(py))),
+    )
+}
+
+#[pyfunction]
+fn ridge_uncertainty<'py>(
+    data: Data<'py>,
+    free_rows: usize,
+    alpha: Option<&Object<'py>>,
+    constraints: (Object<'py>, Object<'py>),
+) -> PyResult<Fields<'py>> {
+    /// About as many Gram matrices as a decomposition costs.
+    const GRAMS: usize = 20;
+    let py = data.0.py();
+    let found = with_settings(alpha, &constraints, |alpha, constraints| {
+        on_observations(&data, GRAMS, |rows| {
+            ridge::uncertainty(rows, free_rows, alpha, constraints)
+        })
+    })?;
+    fields!(py;
+        coefficients: found.coefficients.into_pyarray(py),
+        covariance_root: found.covariance_root.into_pyarray(py),
+        scale: found.scale,
+        freedom: found.freedom,
+        null_space: found.null_space.into_pyarray(py),
+    )
 }
 
 #[pyfunction]
 fn fit_robust<'py>(
-    samples: &Object<'py>,
-    target: &Object<'py>,
+    data: Data<'py>,
     loss: &str,
-    fit_intercept: bool,
     max_steps: usize,
     tolerance: f64,
 ) -> PyResult<Fields<'py>> {
     /// About as many Gram matrices as a fit forms.
-    const REFITS: usize = 20;
-    let py = samples.py();
-    let samples = Array::<f64, Ix2>::read("X", samples)?;
-    let target = Array::<f64, Ix1>::read("y", target)?;
-    let observations = Observations::new(samples.view(), target.as_slice(), fit_intercept)?;
+    const GRAMS: usize = 100;
+    let py = data.0.py();
     let (loss, max_steps, tolerance) = (Loss::from_name(loss)?, Some(max_steps), Some(tolerance));
     let options = Options { loss, max_steps, tolerance, ..Options::default() };
-    let (rows, features) = observations.samples.dim();
-    let pace = Pace::of((rows.max(features) * REFITS).saturating_mul((features + 2).pow(2)));
-    let fit = call(py, pace, || robust::fit(observations, options))?;
-    fields!(in estimate_fields(py, fit.estimate)?;
+    let fit = on_observations(&data, GRAMS, |observations| robust::fit(observations, options))?;
+    fields!(py;
+        coefficients: fit.coefficients.into_pyarray(py),
+        covariance_root: fit.covariance_root.into_pyarray(py),
+        scale: fit.scale,
+        misses: fit.misses.into_pyarray(py),
         weights: fit.weights.into_pyarray(py),
         outliers: fit.outliers.into_pyarray(py),
         rank: fit.rank,
+        is_tied: fit.ties != Ties::Few,
         steps: fit.steps,
-        converged: fit.converged,
+        converged: fit.termination == Termination::Converged,
     )
 }

@@ -1,16 +1,16 @@
 //! What the estimators' bindings share: samples of any storage and labels in, named fields out.
 
-use ndarray::{ArrayView2, Ix1, Ix2};
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use ndarray::{Ix1, Ix2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use super::arrays::Array;
+use super::arrays::{Array, borrow_as};
 use super::call::Pace;
 use crate::error::Result;
 use crate::learn::classes::Classes;
 use crate::learn::projection::Projection;
-use crate::linalg::centered::Samples;
+use crate::linalg::centered::{self, Samples};
 use crate::linalg::operator::require_table;
 use crate::linalg::sparse::Sparse;
 
@@ -54,9 +54,11 @@ pub fn read_classes(labels: &Bound<'_, PyAny>, rows: usize) -> PyResult<Classes>
     Ok(Classes::new(read_indices("y", labels)?, rows)?)
 }
 
-/// A dense matrix, or the tuple `(by_rows, line length, indptr, indices, data)` of a sparse one.
+/// A dense matrix in any layout, or the tuple `(by_rows, line length, indptr, indices, data)` of a sparse one.
 pub enum Matrix<'py> {
-    Dense(Array<'py, f64, Ix2>),
+    Double(PyReadonlyArray2<'py, f64>),
+    Single(PyReadonlyArray2<'py, f32>),
+    Converted(Array<'py, f64, Ix2>),
     Sparse {
         by_rows: bool,
         width: usize,
@@ -68,14 +70,16 @@ pub enum Matrix<'py> {
 
 /// A [`Matrix`] that may cross to another thread.
 pub enum MatrixView<'a> {
-    Dense(ArrayView2<'a, f64>),
+    Dense(centered::Table<'a>),
     Sparse { by_rows: bool, lines: Sparse<'a> },
 }
 
 impl<'py> Matrix<'py> {
     pub fn read(object: &Bound<'py, PyAny>) -> PyResult<Self> {
         let Ok(parts) = object.cast::<PyTuple>() else {
-            return Ok(Self::Dense(Array::read("X", object)?));
+            let borrowed =
+                borrow_as(object).map(Self::Double).or_else(|| borrow_as(object).map(Self::Single));
+            return borrowed.map_or_else(|| Array::read("X", object).map(Self::Converted), Ok);
         };
         Ok(Self::Sparse {
             by_rows: parts.get_item(0)?.extract()?,
@@ -88,7 +92,11 @@ impl<'py> Matrix<'py> {
 
     pub fn view(&self) -> Result<MatrixView<'_>> {
         Ok(match self {
-            Self::Dense(values) => MatrixView::Dense(values.view()),
+            Self::Double(values) => MatrixView::Dense(values.as_array().into()),
+            Self::Single(values) => {
+                MatrixView::Dense(centered::Table::Single(values.as_array().into()))
+            }
+            Self::Converted(values) => MatrixView::Dense(values.view().into()),
             &Self::Sparse { by_rows, width, ref offsets, ref indices, ref values } => {
                 let lines =
                     Sparse::new(width, offsets.as_slice(), indices.as_slice(), values.as_slice())?;
@@ -109,7 +117,7 @@ impl<'a> MatrixView<'a> {
 
     pub fn stored(&self) -> usize {
         match self {
-            Self::Dense(values) => values.len(),
+            Self::Dense(values) => values.dim().0.saturating_mul(values.dim().1),
             Self::Sparse { lines, .. } => lines.stored(),
         }
     }
@@ -121,10 +129,26 @@ impl<'a> MatrixView<'a> {
         Ok(classes)
     }
 
+    /// Sparse samples that are mostly empty columns, as hashed features are, lose those. The
+    /// columns that are left come second.
+    pub fn into_compact_samples(self) -> (Samples<'a>, Option<Vec<usize>>) {
+        let Self::Sparse { by_rows, lines } = &self else { return (self.into_samples(), None) };
+        let kept =
+            if *by_rows { lines.occupied_indices() } else { lines.occupied_lines().collect() };
+        if kept.is_empty() || 2 * kept.len() > self.dim().1 {
+            return (self.into_samples(), None);
+        }
+        let columns = match by_rows {
+            true => lines.select_indices(&kept).transposed(),
+            false => lines.select(&kept).canonical(),
+        };
+        (Samples::Sparse(columns), Some(kept))
+    }
+
     /// The form in which the solvers want it.
     pub fn into_samples(self) -> Samples<'a> {
         match self {
-            Self::Dense(values) => Samples::Dense(values.into()),
+            Self::Dense(values) => Samples::Dense(values),
             Self::Sparse { by_rows: true, lines } => Samples::Sparse(lines.transposed()),
             Self::Sparse { by_rows: false, lines } => Samples::Sparse(lines.canonical()),
         }

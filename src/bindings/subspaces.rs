@@ -32,20 +32,28 @@ fn fit_subspaces<'py>(
     rule: &str,
     alpha: Option<f64>,
     rank: Option<usize>,
-) -> PyResult<((Table<'py>, Table<'py>, Table<'py>), f64)> {
+    affine: Option<bool>,
+) -> PyResult<Fields<'py>> {
     let settings = classifier::Settings { rule: Decision::named(rule, None)?, alpha, rank };
     let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);
     let samples = samples.view();
     let classes = read_classes(labels, samples.nrows())?;
-    let fit = call(py, gram_pace(samples.dim()), || classifier::fit(samples, &classes, settings))?;
+    let fit = call(py, gram_pace(samples.dim()), || {
+        classifier::fit(samples, &classes, settings, affine)
+    })?;
     let forms = [fit.shared, fit.factors, fit.terms].map(|array| array.into_pyarray(py));
-    Ok((forms.into(), fit.alpha))
+    fields!(py;
+        forms: <(_, _, _)>::from(forms),
+        hull: fit.hull.map(|frame| frame.into_pyarray(py)),
+        alpha: fit.alpha,
+    )
 }
 
 #[pyfunction]
 fn subspace_scores<'py>(
     samples: &Object<'py>,
     forms: (Object<'py>, Object<'py>, Object<'py>),
+    hull: Option<&Object<'py>>,
     rule: &str,
     weight: Option<f64>,
 ) -> PyResult<Table<'py>> {
@@ -53,9 +61,14 @@ fn subspace_scores<'py>(
     let read = |array| Array::<f64, Ix2>::read("the fitted state", array);
     let (shared, factors, terms) = (read(&forms.0)?, read(&forms.1)?, read(&forms.2)?);
     let (samples, terms) = (samples.view(), terms.as_slice().as_chunks().0);
-    let model = Model::new(shared.view(), factors.view(), terms, Decision::named(rule, weight)?)?;
+    let hull = hull.map(read).transpose()?;
+    let model = Model::new(
+        (shared.view(), factors.view(), terms),
+        hull.as_ref().map(Array::view),
+        Decision::named(rule, weight)?,
+    )?;
     let pace = Pace::of(model.cost() * samples.nrows());
-    Ok(call(py, pace, || model.scores(samples))?.into_pyarray(py))
+    Ok(call(py, pace, || model.scores(samples, &[]))?.into_pyarray(py))
 }
 
 /// A factorisation that Python advances a little at a time, to show its progress.
@@ -168,7 +181,14 @@ fn smooth_components<'py>(
 ) -> PyResult<Fields<'py>> {
     let (py, samples) = (samples.py(), Array::<f64, Ix2>::read("X", samples)?);
     let (samples, settings) = (samples.view(), smooth::Settings { components, alpha });
-    on_grid(py, samples, shape, |grid| smooth::principal_components(samples, grid, settings))
+    let mut back = None;
+    let fields = on_grid(py, samples, shape, |grid| {
+        let (fit, reconstruction) = smooth::principal_components(samples, grid, settings)?;
+        back = Some(reconstruction);
+        Ok(fit)
+    })?;
+    let smooth::Reconstruction { loadings, shares } = back.expect("the fit has succeeded");
+    fields!(in fields; loadings: loadings.into_pyarray(py), shares: shares.into_pyarray(py))
 }
 
 /// `graph` is its kind, and the number of neighbours.

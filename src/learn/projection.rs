@@ -27,18 +27,6 @@ impl Projection {
         };
         Self { mean, directions: directions * signs }
     }
-
-    /// Puts back, with no weight, the features that a fit left out of `count`.
-    pub fn restore_features(self, kept: Option<Vec<usize>>, count: usize) -> Self {
-        let Some(kept) = kept else { return self };
-        let mut mean = Array1::zeros(count);
-        let mut directions = Array2::zeros((count, self.directions.ncols()));
-        for (position, feature) in kept.into_iter().enumerate() {
-            mean[feature] = self.mean[position];
-            directions.row_mut(feature).assign(&self.directions.row(position));
-        }
-        Self { mean, directions }
-    }
 }
 
 /// How many of the `available` components to keep: those `wanted`, or else the `default`.

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use ndarray::{Array1, Array2, ArrayView2, Axis, CowArray, Ix2};
 
 use super::dense::qr::triangle_of_blocks;
-use super::dense::{Cholesky, gram_of_blocks, solve_upper_triangular};
+use super::dense::{Cholesky, gram_of_blocks, solve_lower_triangular, solve_upper_triangular};
 use super::spectrum::Spectrum;
 use crate::error::Result;
 
@@ -26,7 +26,7 @@ pub fn triangle<'a>(
     block: impl Fn(Range<usize>) -> CowArray<'a, f64, Ix2> + Sync,
 ) -> Result<Array2<f64>> {
     match trusted_factor(gram_of_blocks(shape, &block)?) {
-        Some(factor) => Ok(factor.lower().t().to_owned()),
+        Some(factor) => Ok(factor.into_upper()),
         None => triangle_of_blocks(shape, block),
     }
 }
@@ -36,6 +36,13 @@ pub fn inverse_triangle(triangle: ArrayView2<f64>) -> Array2<f64> {
     let mut inverse = Array2::eye(triangle.nrows());
     solve_upper_triangular(triangle, inverse.view_mut());
     inverse
+}
+
+/// `(T'T)^-1 right`.
+pub fn solve_normal(triangle: ArrayView2<f64>, mut right: Array1<f64>) -> Array1<f64> {
+    solve_lower_triangular(triangle.t(), right.view_mut().insert_axis(Axis(1)));
+    solve_upper_triangular(triangle, right.view_mut().insert_axis(Axis(1)));
+    right
 }
 
 /// How much of each column of `null` to take from `solutions` to leave the minimum-norm ones.

@@ -9,6 +9,7 @@ pub mod dct;
 pub mod dense;
 pub mod lanes;
 pub mod least_squares;
+pub mod lines;
 pub mod operator;
 pub mod projection;
 pub mod ridge;

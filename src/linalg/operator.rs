@@ -1,6 +1,6 @@
 //! What the direct solvers ask of a matrix, however it is stored.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 
 use super::dense::{gram, product};
 use crate::error::{Result, require_at_most};
@@ -28,6 +28,11 @@ pub trait Operator: Sync {
 
     /// The mean that was taken from each column, if the columns were centred.
     fn removed_means(&self) -> Option<Vec<f64>> {
+        None
+    }
+
+    /// The vector to which centring has made every column orthogonal: ones, if nothing is weighted.
+    fn annulled(&self) -> Option<Array1<f64>> {
         None
     }
 

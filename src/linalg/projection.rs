@@ -5,8 +5,9 @@
 
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, Order, Zip, s};
 
+use super::centered::Table;
 use super::dense::{product_of_tiles, try_zeros};
-use super::sparse::Sparse;
+use super::sparse::{Line, Sparse};
 use super::vector::{add_scaled, dot, squared_norm};
 use crate::error::{Result, require_finite};
 use crate::runtime::parallel_map;
@@ -15,7 +16,7 @@ use crate::runtime::simd::*;
 const ROW_MAJOR: &str = "weights and results are row-major";
 
 /// A type in which samples may come.
-pub trait Sample: Copy + Into<f64> + Sync {
+trait Sample: Copy + Into<f64> + Sync {
     fn widen(tile: ArrayView2<'_, Self>) -> CowArray<'_, f64, Ix2>;
 }
 
@@ -55,8 +56,19 @@ fn widen_run(narrow: &[f32], wide: &mut [f64]) {
     });
 }
 
-/// Projects dense samples of any layout.
-pub fn project_dense<T: Sample>(
+/// Projects dense samples of either precision and any layout.
+pub fn project_table(
+    samples: &Table,
+    weights: ArrayView2<f64>,
+    offset: &[f64],
+) -> Result<Array2<f64>> {
+    match samples {
+        Table::Double(samples) => project_dense(samples.view(), weights, offset),
+        Table::Single(samples) => project_dense(samples.view(), weights, offset),
+    }
+}
+
+fn project_dense<T: Sample>(
     samples: ArrayView2<T>,
     weights: ArrayView2<f64>,
     offset: &[f64],
@@ -106,10 +118,19 @@ pub fn project_sparse(
     let mut out = try_zeros((rows.dim().0, width))?;
     parallel_map(out.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).enumerate(), |(task, out)| {
         let out = out.into_slice().expect(ROW_MAJOR).chunks_exact_mut(width);
-        vectorized!(simd => for (row, out) in (task * ROWS_PER_TASK..).zip(out) {
-            for (column, value) in rows.line(row).entries() {
-                add_scaled(simd, out, value, &weights[column * width..][..width]);
+        vectorized!(_ => for (row, out) in (task * ROWS_PER_TASK..).zip(out) {
+            let (line, (whole, rest)) = (rows.line(row), out.as_chunks_mut::<LANES>());
+            for (at, out) in whole.iter_mut().enumerate() {
+                *out = combine_rows(line, &weights[at * LANES..], width);
             }
+            let weights = &weights[width - rest.len()..];
+            macro_rules! by_length {
+                ($($length:literal)*) => {match rest.len() {
+                    $($length => rest.copy_from_slice(&combine_rows::<$length>(line, weights, width)),)*
+                    _ => {}
+                }};
+            }
+            by_length!(1 2 3 4 5 6 7);
         });
         Ok(())
     })?;
@@ -117,6 +138,19 @@ pub fn project_sparse(
         rows.require_finite(true)?;
     }
     Ok(out)
+}
+
+/// `line` times the first columns of a matrix with this `stride`. The sums stay in registers.
+#[inline(always)]
+fn combine_rows<const WIDTH: usize>(line: Line, matrix: &[f64], stride: usize) -> [f64; WIDTH] {
+    let mut sums = [0.0; WIDTH];
+    for (row, value) in line.entries() {
+        let weights = &matrix[row * stride..][..WIDTH];
+        for column in 0..WIDTH {
+            sums[column] += value * weights[column];
+        }
+    }
+    sums
 }
 
 /// Projects sparse samples, given by columns, with row-major weights.

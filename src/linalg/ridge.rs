@@ -17,15 +17,26 @@ use crate::error::Result;
 
 /// Solves for every column of `targets`, which must be centred if `matrix` is.
 pub fn solve(matrix: &dyn Operator, targets: &dyn Targets, penalty: f64) -> Result<Array2<f64>> {
-    let gram = matrix.gram()?;
+    solve_from_gram(matrix, matrix.gram()?, targets, penalty)
+}
+
+/// For a caller that already has [`Operator::gram`].
+pub fn solve_from_gram(
+    matrix: &dyn Operator,
+    gram: Array2<f64>,
+    targets: &dyn Targets,
+    penalty: f64,
+) -> Result<Array2<f64>> {
     let mut system = gram.clone();
     if matrix.is_tall() {
         // A constant column has no moments, so any pivot gives it no weight.
         let scale = unit_scale(matrix, gram.view());
         system.diag_mut().zip_mut_with(&scale, |pivot, &scale| *pivot += f64::from(scale == 0.0));
-    } else if matrix.removed_means().is_some() {
-        // Centring leaves the vector of ones null. The targets have none of it, so fill it in.
-        system += gram.diag().sum() / gram.len() as f64;
+    } else if let Some(null) = matrix.annulled() {
+        // Centring leaves this vector null. The targets have none of it, so fill it in.
+        let size = gram.diag().sum() / null.len() as f64 / null.dot(&null);
+        let null = null.insert_axis(Axis(1));
+        add_product(system.view_mut(), size, null.view(), null.t());
     }
     system.diag_mut().mapv_inplace(|pivot| pivot + penalty);
 
@@ -43,6 +54,19 @@ pub fn solve(matrix: &dyn Operator, targets: &dyn Targets, penalty: f64) -> Resu
         None if matrix.is_tall() && penalty == 0.0 => solve_collinear(matrix, gram, targets),
         None => Spectrum::from_gram(matrix, gram.view())?.solve(targets, penalty),
     }
+}
+
+/// For a tall `X = U S V'`: the small matrix `S V'`, and `U'Y`. Regression on them is the same.
+pub fn condensed(
+    matrix: &dyn Operator,
+    gram: Array2<f64>,
+    targets: &dyn Targets,
+) -> Result<(Array2<f64>, Array2<f64>)> {
+    let scaled = UnitColumns::new(matrix, gram);
+    let spectrum = Spectrum::of(&scaled)?;
+    let lengths = scaled.scale.mapv(|scale| if scale > 0.0 { scale.recip() } else { 0.0 });
+    let root = (spectrum.right(spectrum.rank())? * &spectrum.values * lengths).reversed_axes();
+    Ok((root, spectrum.coordinates(&scaled.adapt(targets))?))
 }
 
 /// Judges rank among columns of unit length, so that none is lost for its units.
@@ -82,21 +106,21 @@ fn unit_scale(matrix: &dyn Operator, gram: ArrayView2<f64>) -> Array1<f64> {
 }
 
 /// A tall matrix with its columns scaled to unit length, and its constant columns to none.
-pub struct UnitColumns<'a> {
+struct UnitColumns<'a> {
     matrix: &'a dyn Operator,
     gram: Array2<f64>,
     /// A column, with a row per column of the matrix.
-    pub scale: Array2<f64>,
+    scale: Array2<f64>,
 }
 
 impl<'a> UnitColumns<'a> {
-    pub fn new(matrix: &'a dyn Operator, gram: Array2<f64>) -> Self {
+    fn new(matrix: &'a dyn Operator, gram: Array2<f64>) -> Self {
         let scale = unit_scale(matrix, gram.view()).insert_axis(Axis(1));
         Self { matrix, gram: gram * &scale * scale.t(), scale }
     }
 
     /// Presents targets of the original matrix as targets of this one.
-    pub fn adapt(&'a self, targets: &'a dyn Targets) -> impl Targets {
+    fn adapt(&'a self, targets: &'a dyn Targets) -> impl Targets {
         struct Adapted<'a>(&'a UnitColumns<'a>, &'a dyn Targets);
         impl Targets for Adapted<'_> {
             fn values(&self) -> Array2<f64> {

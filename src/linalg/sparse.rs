@@ -8,8 +8,8 @@ use std::borrow::Cow;
 use ndarray::{Array2, Axis};
 
 use crate::error::{Error, Result, require_at_most};
-use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
+use crate::runtime::{checkpoint, parallel_map};
 
 /// The most rows or columns: indices have 32 bits.
 pub const MAX_SIDE: usize = i32::MAX as usize;
@@ -45,7 +45,8 @@ impl<'a> Sparse<'a> {
             return Err(corrupt("its index pointers do not match its entries"));
         }
         let (indices, values) = (&indices[..stored], &values[..stored]);
-        if stored > 0 && indices.iter().fold(0, |top, &index| top.max(index)) as usize >= width {
+        let top = vectorized!(_ => indices.iter().fold(0, |top, &index| top.max(index)));
+        if stored > 0 && top as usize >= width {
             return Err(corrupt("an index is out of range"));
         }
         Ok(Self { width, offsets: offsets.into(), indices: indices.into(), values: values.into() })
@@ -88,6 +89,22 @@ impl<'a> Sparse<'a> {
         (0..self.dim().0).map(|index| self.line(index))
     }
 
+    pub fn view(&self) -> Sparse<'_> {
+        let (offsets, indices, values) = (&*self.offsets, &*self.indices, &*self.values);
+        let (offsets, indices, values) = (offsets.into(), indices.into(), values.into());
+        Sparse { width: self.width, offsets, indices, values }
+    }
+
+    /// Replaces each stored value of a line by a function of its index and itself.
+    pub fn update_line(&mut self, line: usize, new: impl Fn(usize, f64) -> f64) {
+        let range = self.offsets[line]..self.offsets[line + 1];
+        for (value, &index) in
+            self.values.to_mut()[range.clone()].iter_mut().zip(&self.indices[range])
+        {
+            *value = new(index as usize, *value);
+        }
+    }
+
     /// The numbers of the lines that have entries. Long runs of empty ones cost next to nothing.
     #[inline(always)]
     pub fn occupied_lines(&self) -> impl Iterator<Item = usize> {
@@ -98,8 +115,34 @@ impl<'a> Sparse<'a> {
         occupied.flatten().filter(|&line| offsets[line] < offsets[line + 1])
     }
 
-    pub fn values_mut(&mut self, line: usize) -> &mut [f64] {
-        &mut self.values.to_mut()[self.offsets[line]..self.offsets[line + 1]]
+    /// The indices that occur, in ascending order.
+    pub fn occupied_indices(&self) -> Vec<usize> {
+        let mut bits = vec![0u64; self.width.div_ceil(64)];
+        self.indices.iter().for_each(|&index| bits[index as usize / 64] |= 1 << (index % 64));
+        let words = bits.into_iter().enumerate().filter(|word| word.1 != 0);
+        let ones = |(at, word)| {
+            (0..64).filter(move |bit| word >> bit & 1u64 == 1).map(move |bit| 64 * at + bit)
+        };
+        words.flat_map(ones).collect()
+    }
+
+    /// The entries at these ascending indices, which are numbered afresh.
+    pub fn select_indices(&self, kept: &[usize]) -> Sparse<'static> {
+        // For every 64 indices: which are kept, and how many are kept before them.
+        let mut table = Vec::new();
+        if self.stored() > kept.len() / 16 {
+            table.resize(self.width.div_ceil(64), (0u64, 0));
+            for (place, &index) in kept.iter().enumerate().rev() {
+                table[index / 64] = (table[index / 64].0 | 1 << (index % 64), place);
+            }
+        }
+        let place = |index: usize| match table.get(index / 64) {
+            Some(&(word, before)) => (word >> (index % 64) & 1 == 1)
+                .then(|| before + (word & ((1 << (index % 64)) - 1)).count_ones() as usize),
+            None => kept.binary_search(&index).ok(),
+        };
+        let entry = |(index, value)| Some((place(index)?, value));
+        Sparse::from_lines(kept.len(), self.lines().map(|line| line.entries().filter_map(entry)))
     }
 
     /// These lines, in this order.
@@ -166,8 +209,24 @@ impl<'a> Sparse<'a> {
     /// `A A'`, given the canonical transpose.
     pub fn gram(&self, transposed: &Sparse) -> Result<Array2<f64>> {
         const ROWS_PER_TASK: usize = 64;
+        /// A Gram matrix of this order stays in cache, so it is best to read the entries only once.
+        const CACHED_ORDER: usize = 600;
         let order = self.dim().0;
         let mut gram = Array2::zeros((order, order));
+        if order <= CACHED_ORDER {
+            let sums = gram.as_slice_mut().expect("a new array is row-major");
+            for (count, line) in transposed.lines().enumerate() {
+                if count % 4096 == 0 {
+                    checkpoint()?;
+                }
+                for (at, (row, factor)) in line.entries().enumerate() {
+                    let later = Line { indices: &line.indices[at..], values: &line.values[at..] };
+                    later.add_to(&mut sums[row * order..][..order], factor);
+                }
+            }
+            super::dense::mirror_upper(gram.view_mut());
+            return Ok(gram);
+        }
         let tasks = gram.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).enumerate();
         parallel_map(tasks, |(task, mut rows)| {
             for (row, mut out) in (task * ROWS_PER_TASK..).zip(rows.rows_mut()) {

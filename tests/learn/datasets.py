@@ -44,6 +44,11 @@ def keel(data):
         return {name: (sets[f"{name}/X"].astype(float), sets[f"{name}/y"]) for name in names}
 
 
+def classification(data, name):
+    with np.load(data / "classification" / f"{name}.npz") as table:
+        return table["X"].astype(float), table["y"]
+
+
 def tdt2(data):
     """The tf-idf weights of the TDT2 corpus, and its topics."""
     with np.load(data / "text" / "tdt2.npz") as corpus:

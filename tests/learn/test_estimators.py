@@ -78,7 +78,10 @@ def test_the_origin_does_not_matter(estimator, seed, length, shift):
 @settings(max_examples=8)
 @given(seeds, lengths)
 def test_rotation_does_not_matter(estimator, seed, length):
-    # Fisher's discriminant standardises its columns, which shows only when it is underdetermined.
+    # Shrinkage and affine hulls standardise the columns. So does Fisher's discriminant without
+    # either, which shows only when it is underdetermined.
+    plain = {"shrinkage": 0, "affine": False}.items()
+    estimator = clone(estimator).set_params(**{k: v for k, v in plain if hasattr(estimator, k)})
     length = 5 if isinstance(estimator, learn.FisherDiscriminant) else length
     X, y = pictures((length,), per_class=7, seed=seed)
     rotation = np.linalg.qr(np.random.default_rng(seed).normal(size=(length, length)))[0]
@@ -128,7 +131,8 @@ def test_bad_samples_are_refused(estimator):
     model, spoilt = fitted(estimator, X, y), np.arange(X.size).reshape(X.shape) == 40
     for bad, message in [
         (np.ma.array(X, mask=spoilt), "masked"),
-        (np.where(spoilt, np.nan, X), "NaN"),
+        (np.where(spoilt, np.nan, X), "row 3 holds NaN"),
+        (np.where(spoilt, np.nan, X).tolist(), "row 3 holds NaN"),
         (np.where(spoilt, np.inf, X), "inf"),
         (X + 1j, "Complex"),
         (X.astype(str), "text"),
@@ -137,6 +141,16 @@ def test_bad_samples_are_refused(estimator):
             fitted(estimator, bad, y)
         with pytest.raises(ValueError, match=message):
             output(model, bad)
+
+
+@each(ESTIMATORS)
+def test_a_refused_refit_leaves_the_model_as_it_was(estimator):
+    X, y = pictures((12,), classes=2)
+    model = fitted(estimator, X, y)
+    before = pickle.dumps(model)
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(np.full((len(y), 5), np.nan), y + 7)
+    assert pickle.dumps(model) == before
 
 
 @each(DEFAULTS)
@@ -156,7 +170,7 @@ def test_lone_samples_constants_duplicates_and_text_labels_fit(estimator):
     labels = np.where(np.arange(8) == 7, "lone", "" if estimator is FISHER else y.astype(str))
     model = clone(estimator).fit(X, labels)
     assert np.isfinite(output(model, X)).all()
-    if hasattr(model, "predict"):
+    if estimator in CLASSIFIERS:
         assert_array_equal(model.predict(X), labels)
 
 

@@ -1,6 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
+from sklearn.covariance import ledoit_wolf, oas, shrunk_covariance
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, recall_score
 
@@ -9,6 +13,7 @@ from leastwise.learn import FisherDiscriminant, LeastSquaresLDA
 from tests.learn import references
 from tests.learn.datasets import blobs
 
+Unshrunk = partial(FisherDiscriminant, shrinkage=0)
 SCORINGS = {
     "accuracy": accuracy_score,
     "balanced_accuracy": balanced_accuracy_score,
@@ -26,12 +31,12 @@ def imbalanced(seed, minority_spread):
 def test_direction_matches_the_reference(shape):
     X, y = blobs(*shape, classes=2)
     expected = references.fisher_direction(X, y)
-    assert_allclose(FisherDiscriminant().fit(X, y).coef_[0], expected, rtol=1e-6, atol=1e-9)
+    assert_allclose(Unshrunk().fit(X, y).coef_[0], expected, rtol=1e-6, atol=1e-9)
 
 
 def test_direction_is_that_of_lda():
     X, y = blobs(200, 7, classes=2)
-    ratios = FisherDiscriminant().fit(X, y).coef_ / LinearDiscriminantAnalysis().fit(X, y).coef_
+    ratios = Unshrunk().fit(X, y).coef_ / LinearDiscriminantAnalysis().fit(X, y).coef_
     assert_allclose(ratios, abs(ratios[0, 0]))
 
 
@@ -40,7 +45,7 @@ def test_every_rule_matches_its_definition(minority_spread):
     X, y = imbalanced(1, minority_spread)
     z = X @ references.fisher_direction(X, y)
     for name, cut in references.fisher_thresholds(z, y).items():
-        model = FisherDiscriminant(threshold=name).fit(X, y)
+        model = Unshrunk(threshold=name).fit(X, y)
         assert model.threshold_ == model.thresholds_[name] == pytest.approx(cut, abs=1e-9)
         assert_allclose(model.decision_function(X), z - cut, atol=1e-9)
         assert_allclose(X @ model.coef_[0] + model.intercept_, z - cut, atol=1e-9)
@@ -51,7 +56,7 @@ def test_every_rule_matches_its_definition(minority_spread):
 def test_searches_find_the_best_cut_nearest_the_midpoint(threshold, scoring):
     X, y = imbalanced(2, 2.0)
     X = X.round()
-    model = FisherDiscriminant(threshold=threshold, scoring=scoring).fit(X, y)
+    model = Unshrunk(threshold=threshold, scoring=scoring).fit(X, y)
     z = X @ model.coef_[0]
     if threshold == "best":
         cuts = np.array(list(references.fisher_thresholds(z, y).values()))
@@ -80,20 +85,18 @@ def test_a_separating_column_gives_a_perfect_split_under_every_rule(noise_column
 
 def test_units_constants_and_copies_of_columns_change_nothing():
     X, y = blobs(100, 4, classes=2)
-    expected = FisherDiscriminant().fit(X, y).decision_function(X)
+    expected = Unshrunk().fit(X, y).decision_function(X)
     rounded = np.where(np.arange(100) % 2, 0.1 + 0.2, 0.3)
     awkward = np.column_stack([X * [1e7, 1, 1e-7, 1] + [0, 1e5, 0, 0], X[:, 0] - X[:, 3], rounded])
-    actual = FisherDiscriminant().fit(awkward, y).decision_function(awkward)
+    actual = Unshrunk().fit(awkward, y).decision_function(awkward)
     assert_allclose(actual, expected, atol=1e-8)
 
 
 def test_nearly_collinear_columns_keep_their_difference():
     X, y = blobs(100, 3, classes=2)
     mixed = X[:, :1] + X * [0, 1e-8, 1e-8]
-    expected = FisherDiscriminant().fit(X, y).decision_function(X)
-    assert_allclose(
-        FisherDiscriminant().fit(mixed, y).decision_function(mixed), expected, atol=1e-5
-    )
+    expected = Unshrunk().fit(X, y).decision_function(X)
+    assert_allclose(Unshrunk().fit(mixed, y).decision_function(mixed), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -102,11 +105,31 @@ def test_any_mixture_of_units_constants_and_near_or_exact_copies_fits_as_least_s
     near = X[:, :2] + 1e-7 * X[:, 4:]
     columns = np.column_stack([X[:, :4], np.full(200, 9.0), near, X[:, :3] @ [1, 2, 3]])
     columns *= 10.0 ** np.random.default_rng(seed).integers(-seed, seed + 1, 8)
-    expected = FisherDiscriminant().fit(X, y).decision_function(X)
-    actual = FisherDiscriminant().fit(columns, y).decision_function(columns)
+    expected = Unshrunk().fit(X, y).decision_function(X)
+    actual = Unshrunk().fit(columns, y).decision_function(columns)
     assert_allclose(actual, expected, atol=1e-4)
     features = LeastSquaresLDA(alpha=0).fit_transform(columns, y)
     assert_allclose(features, LeastSquaresLDA(alpha=0).fit_transform(X, y), atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(60, 7), (30, 90)])
+def test_shrinkage_is_ledoit_and_wolfs_on_the_standardised_classes(shape):
+    X, y = blobs(*shape, classes=2)
+    means = np.array([X[y == label].mean(axis=0) for label in (0, 1)])
+    deviations = (X - means[y]).std(axis=0)
+    within = (X - means[y]) / deviations
+    model = FisherDiscriminant().fit(X, y)
+    assert model.shrinkage_ == pytest.approx(min(ledoit_wolf(within)[1], oas(within)[1]))
+    scatter = shrunk_covariance(np.corrcoef(within.T), model.shrinkage_)
+    expected = np.linalg.solve(scatter, (means[1] - means[0]) / deviations) / deviations
+    assert_allclose(model.coef_[0], expected / (expected @ (means[1] - means[0])), rtol=1e-7)
+
+
+def test_probabilities_follow_bayes_rule_for_normal_classes():
+    y = np.arange(20_000) % 2
+    X = np.random.default_rng(0).normal(size=(20_000, 1)) + 2 * y[:, None] - 1
+    model, grid = FisherDiscriminant(threshold="midpoint").fit(X, y), np.linspace(-2, 2, 9)
+    assert_allclose(model.predict_proba(grid[:, None])[:, 1], expit(2 * grid), atol=0.015)
 
 
 def test_refusals_name_the_cause():

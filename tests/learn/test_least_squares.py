@@ -4,14 +4,16 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.base import clone
+from sklearn.datasets import load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import ElasticNet, Ridge
-from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.linear_model import ElasticNet, Ridge, RidgeCV
+from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, cross_val_score
 
 from leastwise import FitError
 from leastwise.learn import LeastSquaresLDA, LeastSquaresLDACV, UncorrelatedLDA
 from tests.learn import references
 from tests.learn.datasets import blobs, documents
+from tests.learn.memory import peak_megabytes
 
 SHAPES = [(120, 8), (20, 60), (30, 29), (30, 30)]
 STORAGES = [np.asarray, sparse.csr_matrix, sparse.csc_array]
@@ -82,10 +84,74 @@ def test_sparse_samples_with_faint_and_null_directions_match_the_svd(shape, alph
 def test_ridge_matches_scikit_learn(shape, store):
     X, y = blobs(*shape)
     model = LeastSquaresLDA().fit(store(X), y)
-    assert len(X) * model.alpha_ == pytest.approx(X.var(axis=0).sum())
     peer = Ridge(len(X) * model.alpha_).fit(X, references.indicators(y))
     assert_allclose(model.components_, peer.coef_, atol=1e-10)
     assert_allclose(model.transform(store(X)), peer.predict(X), atol=1e-10)
+
+
+@pytest.mark.parametrize("shape", SHAPES[1:])
+def test_the_default_ridge_has_the_least_leave_one_out_error(shape):
+    X, y = blobs(*shape)
+    penalty = len(X) * LeastSquaresLDA().fit(X, y).alpha_
+    rivals = penalty * np.array([1, 0.01, 0.3, 0.97, 1.03, 3, 100])
+    assert RidgeCV(rivals).fit(X, references.indicators(y)).alpha_ == penalty
+
+
+@pytest.mark.parametrize("model", [LeastSquaresLDA(), LeastSquaresLDACV()], ids=repr)
+@pytest.mark.parametrize("load", [load_wine, load_iris])
+def test_unlike_units_and_a_class_between_others_are_classified(model, load):
+    assert cross_val_score(model, *load(return_X_y=True)).mean() > 0.96
+
+
+@pytest.mark.parametrize("shares", [(0.97, 0.03), (0.5, 0.3, 0.2)])
+def test_probabilities_are_calibrated(shares):
+    random = np.random.default_rng(0)
+    y = random.choice(len(shares), 20_000, p=shares)
+    X = random.normal(size=(20_000, 4)) + 2.5 * np.eye(4)[y]
+    model = LeastSquaresLDA().fit(X[:5000], y[:5000])
+    odds = shares * np.exp(2.5 * X[5000:, : len(shares)])
+    probabilities = model.predict_proba(X[5000:])
+    assert np.abs(probabilities - odds / odds.sum(axis=1, keepdims=True)).mean() < 0.02
+    assert np.array_equal(model.predict(X[5000:]), probabilities.argmax(axis=1))
+
+
+@pytest.mark.parametrize("cv", [3, GroupKFold(3)])
+def test_groups_keep_copies_from_judging_each_other(cv):
+    X, y = np.random.default_rng(0).normal(size=(30, 50)), np.arange(30) % 2
+    X, y, groups = np.tile(X, (3, 1)), np.tile(y, 3), np.tile(np.arange(30), 3)
+    assert LeastSquaresLDACV(cv=3).fit(X, y).mse_path_.min() < 0.01
+    assert LeastSquaresLDACV(cv=cv).fit(X, y, groups=groups).mse_path_.mean(axis=1).min() > 0.3
+
+
+def test_hashed_text_and_many_classes_take_little_memory():
+    setup = (
+        "X, y = datasets.documents(2000, 2000, classes=20);"
+        "X = type(X)((X.data, X.indices * 2000, X.indptr), shape=(2000, 2**22));"
+        "rows, labels = datasets.blobs(100_000, 4, classes=500)"
+    )
+    work = (
+        "learn.LeastSquaresLDA().fit(X, y).predict(X);"
+        "learn.LeastSquaresLDA().fit(rows[:3000], labels[:3000]).predict(rows);"
+        "learn.NearestSubspaceClassifier().fit(rows[:3000], labels[:3000]).predict(rows[:40_000])"
+    )
+    assert peak_megabytes(setup, work) < 100
+
+
+def test_hashed_features_unfold_to_the_dense_weights():
+    X, y = documents(50, 30)
+    X = sparse.csr_matrix((X.data, X.indices * 7, X.indptr), shape=(50, 210))
+    model, dense = LeastSquaresLDA().fit(X, y), LeastSquaresLDA().fit(X.toarray(), y)
+    new = sparse.random(9, 210, 0.3, random_state=0)
+    for samples in (new.tocsr(), new.tocsc(), new.tocsr()[:1], new.toarray()):
+        assert_allclose(model.transform(samples), dense.transform(samples), atol=1e-8)
+    assert_allclose(model.components_, dense.components_, atol=1e-8)
+    assert_allclose(model.mean_, dense.mean_)
+
+
+def test_a_repeated_boolean_entry_is_true():
+    model = LeastSquaresLDA().fit(*blobs(30, 3))
+    twice = sparse.csr_matrix(([True, True], [0, 0], [0, 2]), (1, 3))
+    assert_allclose(model.transform(twice), model.transform(twice.toarray()))
 
 
 @pytest.mark.parametrize("shape", [(600, 900), (1500, 550)])
@@ -103,8 +169,9 @@ def test_common_words_do_not_slow_the_ridge_as_the_corpus_grows():
     assert many < 1.5 * few
 
 
-def test_iterative_uncorrelated_lda_is_uncorrelated_and_separates():
-    X, y = documents(4200, 40_000, classes=4)
+@pytest.mark.parametrize("rows", [2000, 4200])
+def test_iterative_uncorrelated_lda_is_uncorrelated_and_separates(rows):
+    X, y = documents(rows, 40_000, classes=4)
     model = UncorrelatedLDA().fit(X, y)
     features = model.transform(X)
     assert model.n_iter_ > 1

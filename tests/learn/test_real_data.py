@@ -2,10 +2,18 @@
 
 import numpy as np
 import pytest
-from scipy.stats import rankdata
+from scipy.stats import gmean, rankdata
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import RidgeClassifierCV
 from sklearn.metrics import roc_curve
-from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_score
+from sklearn.model_selection import (
+    LeaveOneOut,
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+    cross_val_score,
+)
+from sklearn.pipeline import make_pipeline
 
 from leastwise import learn
 from tests.learn import datasets
@@ -18,14 +26,14 @@ LEAD_ON_BALANCE = {"std", "gaussian", "mean_deviation", "inner_mean_deviation"}
 
 
 def threshold_scores(X, y):
-    """The rules' names, and for each its 5-fold accuracy and balanced accuracy."""
+    """The rules' names, and for each its 5-fold accuracy, balanced accuracy and G-mean."""
     scores = []
     for training, held_out in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
         model = learn.FisherDiscriminant(threshold="sweep").fit(X[training], y[training])
         truth = y[held_out] == model.classes_[1]
         right = (X[held_out] @ model.coef_.T > list(model.thresholds_.values())) == truth[:, None]
         recalls = [right[truth == side].mean(axis=0) for side in np.unique(truth)]
-        scores.append([right.mean(axis=0), np.mean(recalls, axis=0)])
+        scores.append([right.mean(axis=0), np.mean(recalls, axis=0), gmean(recalls)])
     return list(model.thresholds_), 100 * np.mean(scores, axis=0)
 
 
@@ -33,9 +41,45 @@ def test_thresholds_on_keel(data):
     names, scores = zip(*(threshold_scores(*s) for s in datasets.keel(data).values()), strict=True)
     names, scores = np.array(names[0]), np.array(scores)
     assert scores[:, 1, names == "best"].mean() >= 85.0
-    by_accuracy, by_balance = rankdata(-scores[..., :11], axis=2).mean(axis=0).argsort(axis=1)
+    ranks = rankdata(-scores[..., :11], axis=2).mean(axis=0)
+    by_accuracy, by_balance, by_g_mean = ranks.argsort(axis=1)
     assert set(names[by_accuracy[:4]]) == LEAD_ON_ACCURACY
     assert set(names[by_balance[:4]]) == LEAD_ON_BALANCE
+    assert set(names[by_g_mean[:4]]) == LEAD_ON_BALANCE
+
+
+def from_few(model, X, y, per_class, draws=10):
+    """The percentage right, after training on so many random samples of each class."""
+    masks = (choose_per_class(y, per_class, np.random.default_rng(seed)) for seed in range(draws))
+    return 100 * np.mean([model.fit(X[m], y[m]).score(X[~m], y[~m]) for m in masks])
+
+
+@pytest.mark.parametrize("name", ["warpAR10P", "warpPIE10P", "Yale", "GLIOMA", "colon"])
+def test_least_squares_lda_keeps_up_with_a_tuned_ridge_classifier(data, name):
+    X, y = datasets.classification(data, name)
+    peer = RidgeClassifierCV(np.logspace(-8, 7, 31))
+    assert from_few(learn.LeastSquaresLDA(), X, y, 3) >= from_few(peer, X, y, 3) - 2
+
+
+def test_fisher_on_selected_genes(data):
+    pipeline = make_pipeline(SelectKBest(k=48), learn.FisherDiscriminant())
+    folds = RepeatedStratifiedKFold(n_repeats=3, random_state=0)
+    X, y = datasets.classification(data, "colon")
+    assert cross_val_score(pipeline, X, y, cv=folds, scoring="balanced_accuracy").mean() > 0.79
+
+
+def test_subspaces_on_genes(data):
+    X, y = datasets.classification(data, "GLIOMA")
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    assert cross_val_score(learn.NearestFarthestSubspaceClassifier(), X, y, cv=folds).mean() > 0.7
+
+
+@pytest.mark.parametrize("name", ["warpAR10P", "warpPIE10P", "Yale"])
+def test_the_farthest_subspace_leads_under_changing_light(data, name):
+    X, y = datasets.classification(data, name)
+    kinds = ("Nearest", "NearestFarthest", "Farthest")
+    scores = [from_few(getattr(learn, f"{kind}SubspaceClassifier")(), X, y, 3) for kind in kinds]
+    assert scores == sorted(scores)
 
 
 def topic_accuracy(model, X, y, seed):

@@ -129,3 +129,15 @@ learn.LocalNMFLDA(max_iter=2).fit(X, y)
 learn.NearestFarthestSubspaceClassifier().fit(X, y)
 """
     assert peak_megabytes(setup, work) < 200
+
+
+@pytest.mark.parametrize("alpha", [0, "auto"])
+@pytest.mark.parametrize("shape", [(6, 7), (3,)])
+def test_principal_components_rebuild_by_least_squares(shape, alpha):
+    X, _ = pictures(shape)
+    model = SmoothPCA(2, grid_shape=shape, alpha=alpha).fit(X)
+    scores, centered = model.transform(X), X - X.mean(axis=0)
+    loadings = np.linalg.lstsq(scores, centered, rcond=None)[0]
+    assert_allclose(model.inverse_transform(scores), scores @ loadings + X.mean(axis=0))
+    restored = (scores**2).sum(axis=0) * (loadings**2).sum(axis=1)
+    assert_allclose(model.explained_variance_ratio_, restored / (centered**2).sum())

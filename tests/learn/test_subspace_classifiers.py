@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.datasets import load_digits, load_iris
+from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.model_selection import cross_val_score
 
 from leastwise.learn import (
@@ -9,7 +9,7 @@ from leastwise.learn import (
     NearestFarthestSubspaceClassifier,
     NearestSubspaceClassifier,
 )
-from tests.learn.datasets import blobs
+from tests.learn.datasets import blobs, pictures
 from tests.learn.references import subspace_distances
 
 CLASSIFIERS = [
@@ -38,10 +38,34 @@ def test_every_rule_matches_separate_least_squares(shape, rank):
         (NearestFarthestSubspaceClassifier(rank=rank), -near / far),
         (NearestFarthestSubspaceClassifier(rank=rank, nearest_weight=0.3), 0.7 * far - 0.3 * near),
     ]:
-        assert model.fit(X, y).alpha_ == pytest.approx(alpha)
+        assert model.set_params(affine=False).fit(X, y).alpha_ == pytest.approx(alpha)
         assert_allclose(model.decision_function(new), expected, rtol=1e-7, atol=1e-8)
         assert_allclose(model.decision_function(new[:1]), expected[:1], rtol=1e-7, atol=1e-8)
         assert np.array_equal(model.predict(new), expected.argmax(axis=1))
+
+
+@pytest.mark.parametrize("shape", [(20, 50), (120, 6)])
+def test_hulls_give_a_regularised_mahalanobis_distance(shape):
+    X, y = blobs(*shape)
+    X = X * np.geomspace(1e-3, 1e3, shape[1]) + 50
+    Z, expected = X / X.std(axis=0), []
+    for members in (Z[y == label] for label in range(3)):
+        offsets, scatter = Z - members.mean(axis=0), np.cov(members.T, bias=True)
+        solved = np.linalg.solve(scatter + 0.5 * np.eye(shape[1]), offsets.T)
+        expected.append(-np.sqrt(0.5 + 0.5 * np.sum(offsets.T * solved, axis=0)))
+    scores = NearestSubspaceClassifier(affine=True).fit(X, y).decision_function(X)
+    assert_allclose(scores, np.transpose(expected), rtol=0.02)
+
+
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+def test_ordinary_tables_get_hulls_and_relit_images_spans(classifier):
+    random = np.random.default_rng(0)
+    y = (np.arange(2000) % 20 == 0).astype(int)
+    X = random.normal(size=(2000, 3)) * [1, 1000, 1] + 3 * y[:, None] + 20
+    assert cross_val_score(classifier(), X, y, scoring="balanced_accuracy").mean() > 0.93
+    assert cross_val_score(classifier(), *load_wine(return_X_y=True)).mean() > 0.93
+    X, y = pictures((40,))
+    assert not classifier().fit(X * random.lognormal(0, 2, (len(X), 1)), y).affine_
 
 
 def test_no_ridge_gives_plain_distances_despite_duplicates():

@@ -12,6 +12,7 @@ __all__ = [
     "held_out_errors",
     "project",
     "require_gram_order",
+    "stand_in",
 ]
 
 _Settings: TypeAlias = tuple[float, float, int]
@@ -19,8 +20,12 @@ _Settings: TypeAlias = tuple[float, float, int]
 THRESHOLD_RULES: list[str]
 
 def require_gram_order(shape: tuple[int, int]) -> None: ...
-def project(samples: Any, weights: FloatArray, offset: FloatArray) -> FloatArray: ...
-def fit_fisher(samples: Any, labels: Any, scoring: str, sweep: bool) -> dict[str, Any]: ...
+def project(
+    samples: Any, weights: FloatArray, offset: FloatArray, columns: Any = None
+) -> FloatArray: ...
+def fit_fisher(
+    samples: Any, labels: Any, scoring: str, sweep: bool, shrinkage: float | None
+) -> dict[str, Any]: ...
 def fit_uncorrelated(
     samples: Any, labels: Any, components: int | None, tolerance: float, max_iterations: int
 ) -> dict[str, Any]: ...
@@ -28,6 +33,7 @@ def fit_least_squares(
     samples: Any, labels: Any, alpha: float | None, settings: _Settings
 ) -> dict[str, Any]: ...
 def default_alphas(samples: Any, labels: Any, l1_ratio: float, count: int) -> FloatArray: ...
+def stand_in(samples: Any) -> FloatArray | None: ...
 def held_out_errors(
     samples: Any,
     labels: Any,

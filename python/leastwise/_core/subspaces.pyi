@@ -17,9 +17,11 @@ __all__ = [
 _Forms: TypeAlias = tuple[FloatArray, FloatArray, FloatArray]
 
 def fit_subspaces(
-    samples: Any, labels: Any, rule: str, alpha: float | None, rank: int | None
-) -> tuple[_Forms, float]: ...
-def subspace_scores(samples: Any, forms: _Forms, rule: str, weight: float | None) -> FloatArray: ...
+    samples: Any, labels: Any, rule: str, alpha: float | None, rank: int | None, affine: bool | None
+) -> dict[str, Any]: ...
+def subspace_scores(
+    samples: Any, forms: _Forms, hull: FloatArray | None, rule: str, weight: float | None
+) -> FloatArray: ...
 
 @final
 class Factorization:

@@ -1,5 +1,6 @@
 """What every linear transformer shares once it is fitted."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,9 +12,10 @@ from sklearn.base import (
     TransformerMixin,
 )
 
+from leastwise._core import as_float_array
 from leastwise._core.discriminants import project
 from leastwise._types import FloatArray
-from leastwise.learn._validation import for_solver, new_samples_unread
+from leastwise.learn._validation import Samples, for_solver, new_samples_unread
 
 
 class LinearProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -21,6 +23,8 @@ class LinearProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     _accepts_sparse: ClassVar[bool] = False
     _needs_labels: ClassVar[bool] = True
+    # After a fit to hashed features: the few columns that occurred, with their means and weights.
+    _compact: dict[str, Any] | None = None
 
     def transform(self, X: ArrayLike) -> FloatArray:
         """Project samples onto the components.
@@ -34,18 +38,45 @@ class LinearProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         -------
         ndarray of shape (n_samples, n_components)
         """
-        samples = new_samples_unread(self, X, "components_", sparse=self._accepts_sparse)
-        return project(for_solver(samples), self.components_.T, self._offset)
+        return self._project(self._new_samples(X))
+
+    @cached_property
+    def components_(self) -> FloatArray:
+        """A row of weights for each component."""
+        return self._at_full_width("directions").T
+
+    @cached_property
+    def mean_(self) -> FloatArray:
+        """The mean of the training samples."""
+        return self._at_full_width("mean")
 
     def _set_projection(self, fit: dict[str, Any]) -> None:
-        # A transposed view: `transform` wants the weights of each feature side by side.
-        self.components_ = fit["directions"].T
-        self.mean_ = fit["mean"]
-        self._offset = np.einsum("i,ij", fit["mean"], fit["directions"])
+        self._offset, self._compact = np.einsum("i,ij", fit["mean"], fit["directions"]), None
+        if fit.get("columns") is None:
+            # A transposed view: `transform` wants the weights of each feature side by side.
+            self.components_, self.mean_ = fit["directions"].T, fit["mean"]
+        else:
+            self._compact = {name: fit[name] for name in ("columns", "mean", "directions")}
+
+    def _at_full_width(self, name: str) -> FloatArray:
+        if self._compact is None:
+            raise AttributeError(f"this {type(self).__name__} has not fitted that attribute")
+        values = np.zeros((self.n_features_in_, *self._compact[name].shape[1:]))
+        values[self._compact["columns"]] = self._compact[name]
+        return values
+
+    def _new_samples(self, X: ArrayLike) -> Samples:
+        return new_samples_unread(self, X, "_offset", sparse=self._accepts_sparse)
+
+    def _project(self, samples: Samples) -> FloatArray:
+        if self._compact is None or isinstance(samples, np.ndarray):
+            return project(for_solver(samples), self.components_.T, self._offset)
+        weights, columns = self._compact["directions"], self._compact["columns"]
+        return project(for_solver(samples), weights, self._offset, columns)
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.components_)
+        return len(self._offset)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -54,8 +85,18 @@ class LinearProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return tags
 
 
+def rebuild(X: ArrayLike, loadings: FloatArray, mean: FloatArray) -> FloatArray:
+    """Return ``X @ loadings + mean``, for the ``inverse_transform`` of `X`."""
+    codes = as_float_array("X", X)
+    if codes.ndim != 2 or codes.shape[1] != len(loadings):
+        raise ValueError(f"X must have shape (n_samples, {len(loadings)}), not {codes.shape}")
+    return project(codes, loadings, -mean)
+
+
 class LinearPrediction(RegressorMixin, BaseEstimator):
-    """A regressor that gives ``X @ coef_ + intercept_``."""
+    """A regressor that gives ``X @ coef_.T + intercept_``."""
+
+    _accepts_sparse: ClassVar[bool] = False
 
     def predict(self, X: ArrayLike) -> FloatArray:
         """Predict the target.
@@ -66,7 +107,17 @@ class LinearPrediction(RegressorMixin, BaseEstimator):
 
         Returns
         -------
-        ndarray of shape (n_samples,)
+        ndarray of shape (n_samples,) or (n_samples, n_targets)
         """
-        samples = new_samples_unread(self, X, "coef_")
-        return project(samples, self.coef_[:, np.newaxis], np.array([-self.intercept_])).ravel()
+        return self._predict(new_samples_unread(self, X, "coef_", sparse=self._accepts_sparse))
+
+    def _predict(self, samples: Samples) -> FloatArray:
+        if self.coef_.ndim == 2:
+            return project(for_solver(samples), self.coef_.T, -self.intercept_)
+        weights, offset = self.coef_[:, np.newaxis], np.array([-self.intercept_])
+        return project(for_solver(samples), weights, offset).ravel()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._accepts_sparse
+        return tags

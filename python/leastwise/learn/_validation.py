@@ -1,20 +1,20 @@
 """The one gate for an estimator's input.
 
 Plain NumPy arrays take a short way, because scikit-learn's `validate_data` costs more than a small
-prediction. Everything else goes through scikit-learn and gets its messages. Unless a function says
-otherwise, samples come out as finite float64 rows in C order, which may share the caller's memory.
+prediction. Everything else goes through scikit-learn and gets its messages. Samples that come out
+"unread" may have any layout and any real type: the solver refuses those that are not finite, which
+it sees on its own first pass. They may share the caller's memory.
 `any_size` is for solvers that form no Gram matrix, and so are free of its limit.
 """
 
 import sys
-import warnings
+from collections.abc import Iterator
 from math import isfinite
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -26,17 +26,17 @@ from leastwise._types import FloatArray
 Samples = Any
 
 _SPARSE_FORMATS = ("csr", "csc")
+_BLOCK_ENTRIES = 2**19
 
 
 def training_samples(estimator: Any, X: ArrayLike, *, any_size: bool = False) -> FloatArray:
     """Validate the dense samples of an unsupervised fit, and record their width and names."""
     if not any_size:
         refuse_oversized(X)
-    samples = _plain_samples(X)
+    samples = _plain_training_samples(estimator, X, sparse=False)
     if samples is None:
-        return np.asarray(_through_scikit_learn(estimator, X, sparse=False))
-    _record_plain(estimator, samples)
-    return samples
+        samples = _through_scikit_learn(estimator, X, sparse=False)
+    return finite_rows(samples)
 
 
 def classification_data(
@@ -47,18 +47,10 @@ def classification_data(
     sparse: bool = False,
     any_size: bool = False,
 ) -> tuple[Samples, NDArray[Any], NDArray[np.intp]]:
-    """Validate labelled samples; return them, the sorted classes and each row's class index.
-
-    The solver must refuse samples that are not finite: it sees them on its own first pass.
-    """
+    """Validate labelled samples; return them unread, the sorted classes and each row's index."""
     if not any_size:
         refuse_oversized(X)
-    plain = _unread_samples(X, sparse=sparse)
-    if plain is not None and _is_plain_target(y, plain, "biufU"):
-        _record_plain(estimator, plain)
-        samples, labels = plain, np.asarray(y)
-    else:
-        samples, labels = _through_scikit_learn(estimator, X, sparse=sparse, y=y)
+    samples, labels = _supervised(estimator, X, y, "biufU", sparse=sparse)
     is_whole = labels.dtype.kind == "f" and np.array_equal(labels, np.floor(labels))
     if labels.dtype.kind not in "biuU" and not is_whole:
         check_classification_targets(labels)
@@ -69,33 +61,34 @@ def classification_data(
 
 
 def regression_data(
-    estimator: Any, X: ArrayLike, y: ArrayLike | None, sample_weight: ArrayLike | None = None
-) -> tuple[FloatArray, FloatArray, FloatArray | None]:
-    """Validate dense samples, one target for each, and their weights if there are any."""
-    samples = _plain_samples(X)
-    if samples is not None and _is_plain_target(y, samples, "biuf"):
-        _record_plain(estimator, samples)
-    else:
-        samples, y = _through_scikit_learn(estimator, X, sparse=False, y=y)
-    weights = None if sample_weight is None else _weights(sample_weight, len(samples))
-    return samples, as_float_array("y", y), weights
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike | None,
+    sample_weight: ArrayLike | None = None,
+    *,
+    sparse: bool = False,
+    several: bool = False,
+) -> tuple[Samples, FloatArray, FloatArray | None]:
+    """Validate samples, left unread; a column of targets, or `several`; and any weights."""
+    samples, y = _supervised(estimator, X, y, "biuf", sparse=sparse, several=several)
+    weights = None if sample_weight is None else checked_weights(sample_weight, len(y))
+    return samples, as_float_array("y", y).reshape(len(y), -1), weights
 
 
-def new_samples(estimator: Any, X: ArrayLike, fitted: str) -> FloatArray:
-    """Validate dense samples for a fitted estimator: one that has the attribute `fitted`."""
-    samples = _plain_samples(_matching_values(estimator, X, fitted))
-    if samples is None:
-        return np.asarray(_through_scikit_learn(estimator, X, sparse=False, reset=False))
-    return samples
+def finite_rows(samples: Samples) -> FloatArray:
+    """Read dense samples: as float64 in C order, and refused if any is not finite."""
+    rows = np.ascontiguousarray(samples, np.float64)
+    _refuse_missing("X", rows)
+    return rows
 
 
 def new_samples_unread(
     estimator: Any, X: ArrayLike, fitted: str, *, sparse: bool = False
 ) -> Samples:
-    """Do as `new_samples`, for a solver that reads any layout and refuses what is not finite."""
+    """Validate samples for a fitted estimator: one that has the attribute `fitted`."""
     samples = _unread_samples(_matching_values(estimator, X, fitted), sparse=sparse)
     if samples is None:
-        return _through_scikit_learn(estimator, X, sparse=sparse, order=None, reset=False)
+        return _through_scikit_learn(estimator, X, sparse=sparse, reset=False)
     return samples
 
 
@@ -109,10 +102,48 @@ def for_solver(samples: Samples) -> Any:
     """Take validated samples apart, if they are sparse, as the extension wants them."""
     if isinstance(samples, np.ndarray):
         return samples
+    if samples.dtype.kind != "f" and not samples.has_canonical_format:
+        samples = samples.copy()
+        samples.sum_duplicates()  # In their own type, as SciPy reads them: True and True is True.
     by_rows, indices = samples.format == "csr", samples.indices
     if indices.dtype == np.int32:
         indices = indices.view(np.uint32)
     return by_rows, samples.shape[by_rows], samples.indptr, indices, samples.data
+
+
+def in_blocks(samples: Samples, width: int) -> Iterator[Samples]:
+    """Yield runs of rows, so few that `width` numbers for each take little memory."""
+    height, rows = max(_BLOCK_ENTRIES // max(width, 1), 64), samples.shape[0]
+    if rows <= height:
+        yield samples
+        return
+    by_rows = samples.tocsr() if issparse(samples) else samples
+    for top in range(0, rows, height):
+        yield by_rows[top : top + height]
+
+
+def _supervised(
+    estimator: Any, X: ArrayLike, y: Any, kinds: str, *, sparse: bool, several: bool = False
+) -> tuple[Samples, NDArray[Any]]:
+    samples = _plain_training_samples(estimator, X, sparse=sparse)
+    _refuse_masked("y", y)
+    if hasattr(y, "to_numpy") or isinstance(y, list | np.ndarray):
+        y = np.asarray(y)
+        _refuse_missing("y", y)
+        is_shaped = y.ndim == 1 or (several and y.ndim == 2 and y.size > 0)
+        if (
+            samples is not None
+            and is_shaped
+            and len(y) == samples.shape[0]
+            and y.dtype.kind in kinds
+        ):
+            return samples, y
+    samples, y = _through_scikit_learn(estimator, X, sparse=sparse, y=y, multi_output=several)
+    return samples, y
+
+
+def _is_frame(X: Any) -> bool:
+    return type(X) is getattr(sys.modules.get("pandas"), "DataFrame", None)
 
 
 def _matching_values(estimator: Any, X: Any, fitted: str) -> Any:
@@ -122,16 +153,9 @@ def _matching_values(estimator: Any, X: Any, fitted: str) -> Any:
         check_is_fitted(estimator, fitted)
     if "feature_names_in_" not in state:
         return X if getattr(X, "shape", ())[1:] == (state["n_features_in_"],) else None
-    is_frame = type(X) is getattr(sys.modules.get("pandas"), "DataFrame", None)
-    if is_frame and X.columns.tolist() == state["feature_names_in_"].tolist():
+    if _is_frame(X) and X.columns.tolist() == state["feature_names_in_"].tolist():
         return X.to_numpy()
     return None
-
-
-def _is_plain_target(y: object, samples: Samples, kinds: str) -> bool:
-    if type(y) is not np.ndarray or y.shape != samples.shape[:1] or y.dtype.kind not in kinds:
-        return False
-    return y.dtype.kind != "f" or _is_finite(y)
 
 
 def _unread_samples(X: Any, *, sparse: bool) -> Samples | None:
@@ -140,35 +164,44 @@ def _unread_samples(X: Any, *, sparse: bool) -> Samples | None:
     return X if is_plain and X.ndim == 2 and X.dtype.kind in "fiub" and all(X.shape) else None
 
 
-def _plain_samples(X: Any) -> FloatArray | None:
-    """Return `X` ready for use if it is a plain, finite, non-empty, dense matrix."""
-    if _unread_samples(X, sparse=False) is None:
-        return None
-    samples = np.ascontiguousarray(X, np.float64)
-    return samples if _is_finite(samples) else None
+def _plain_training_samples(estimator: Any, X: Any, *, sparse: bool) -> Samples | None:
+    """Return the values of a plain matrix or data frame, and record their width and names."""
+    names = X.columns.tolist() if _is_frame(X) else []
+    if names and {*map(type, names)} == {str} and len({*names}) == len(names):
+        X = None if sparse and hasattr(X, "sparse") else X.to_numpy()
+    samples = _unread_samples(X, sparse=sparse)
+    if samples is not None:
+        estimator.n_features_in_ = samples.shape[1]
+        estimator.__dict__.pop("feature_names_in_", None)
+        if names:
+            estimator.feature_names_in_ = np.array(names, object)
+    return samples
 
 
-def _is_finite(values: NDArray[Any]) -> bool:
-    # One pass and no temporary array. A sum that overflows only sends the data the long way.
-    # Not a BLAS product: OpenBLAS's threads hang if the process forks while they work.
-    return isfinite(np.einsum("i->", values.ravel("K")))
+def _refuse_missing(name: str, values: NDArray[Any]) -> None:
+    """Refuse NaN and infinity, and among objects anything else that stands for no value."""
+    if values.dtype.kind == "O":
+        is_bad = np.array([v is None or str(v == v) != "True" for v in values.flat], bool)
+    # One pass and no temporary array. Not a BLAS product: its threads hang if the process forks.
+    elif values.dtype.kind == "f" and not isfinite(np.einsum("i->", values.ravel("K"))):
+        is_bad = ~np.isfinite(values).ravel()
+    else:
+        return
+    if values.ndim and is_bad.any():
+        first = int(is_bad.argmax())
+        row, value = first // (values.size // len(values)), str(values.flat[first])
+        raise ValueError(
+            f"{name} must be finite, but row {row} holds {value.replace('nan', 'NaN')}"
+        )
 
 
-def _record_plain(estimator: Any, samples: Samples) -> None:
-    estimator.n_features_in_ = samples.shape[1]
-    estimator.__dict__.pop("feature_names_in_", None)
-
-
-def _through_scikit_learn(
-    estimator: Any, X: ArrayLike, *, sparse: bool, order: str | None = "C", **options: Any
-) -> Any:
+def _through_scikit_learn(estimator: Any, X: ArrayLike, *, sparse: bool, **options: Any) -> Any:
     _refuse_masked("X", X)
-    _refuse_masked("y", options.get("y"))
     if isinstance(X, np.ndarray) and X.dtype.kind in "US":
         raise ValueError("X must hold real numbers, not text")
-    formats = _SPARSE_FORMATS if sparse else False
+    formats, types = _SPARSE_FORMATS if sparse else False, [np.float64, np.float32]
     return validate_data(
-        estimator, X, accept_sparse=formats, dtype=np.float64, order=order, **options
+        estimator, X, accept_sparse=formats, dtype=types, ensure_all_finite=False, **options
     )
 
 
@@ -189,7 +222,8 @@ def _encode(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return classes, indices
 
 
-def _weights(sample_weight: ArrayLike, count: int) -> FloatArray:
+def checked_weights(sample_weight: ArrayLike, count: int) -> FloatArray:
+    """Accept a weight for each of `count` rows, or one for all."""
     weights = as_float_array("sample_weight", sample_weight)
     if np.asarray(sample_weight).ndim == 0:
         weights = np.full(count, weights.item())
@@ -204,12 +238,3 @@ def _weights(sample_weight: ArrayLike, count: int) -> FloatArray:
     if not weights.any():
         raise ValueError("sample_weight must not be all zero: give some row a non-zero weight")
     return weights
-
-
-def warn_unconverged(estimator: Any) -> None:
-    """Say that `max_iter` ran out before `tol` was met, as from the caller of ``fit``."""
-    message = (
-        f"{type(estimator).__name__} did not reach tol={estimator.tol} "
-        f"within max_iter={estimator.max_iter} iterations: raise either"
-    )
-    warnings.warn(message, ConvergenceWarning, stacklevel=3)

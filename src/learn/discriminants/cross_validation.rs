@@ -7,21 +7,24 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::lasso::{Reduced, Settings};
-use super::least_squares::{default_ridge, largest_alpha};
+use super::least_squares::{choose_ridge, largest_alpha, typical_ridge};
 use crate::error::{Error, Result};
 use crate::learn::classes::{Classes, Indicators};
-use crate::linalg::centered::{Centered, Samples, combine_columns};
+use crate::linalg::centered::{Centered, CenteredDense, Samples, Table, combine_columns};
 use crate::linalg::conjugate_gradients::{Convergence, observe_path};
 use crate::linalg::dense::{add_product, multiply_into};
 use crate::linalg::lanes;
-use crate::linalg::operator::require_table;
+use crate::linalg::least_squares::trusted_factor;
+use crate::linalg::operator::{Operator, require_table};
 use crate::linalg::spectrum::Spectrum;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::Block;
 use crate::runtime::simd::vectorized;
 
-/// Decades below the largest L1 penalty, or to each side of the default ridge.
+/// Decades below the largest L1 penalty, or to each side of the typical ridge.
 const DECADES: f64 = 3.0;
+/// The ridges go further down where leave-one-out asks for that, as far as a Gram matrix has digits.
+const MAX_DECADES: f64 = 12.0;
 
 /// The rows to train on, and the rows to judge by.
 pub struct Fold {
@@ -36,12 +39,25 @@ pub fn default_alphas(
     l1_ratio: f64,
     count: usize,
 ) -> Result<Array1<f64>> {
-    let (centered, targets) = Indicators::center(samples.without_empty_columns().0, classes)?;
+    let (centered, targets) = Indicators::center(samples, classes)?;
     Ok(if l1_ratio == 0.0 {
-        Array1::logspace(10.0, DECADES, -DECADES, count) * default_ridge(&centered)?
+        let typical = typical_ridge(&centered)?;
+        let chosen = (choose_ridge(&centered, &targets)?.0 / typical).log10();
+        Array1::logspace(10.0, DECADES, (chosen - 1.0).clamp(-MAX_DECADES, -DECADES), count)
+            * typical
     } else {
         Array1::logspace(10.0, 0.0, -DECADES, count) * largest_alpha(&targets, l1_ratio)?
     })
+}
+
+/// For wide samples: square ones that lie alike, so that no fold need pass over all the features.
+///
+/// A ridge sees only the products between samples. `None` if their Gram matrix keeps too few digits.
+pub fn stand_in(samples: Table) -> Result<Option<Array2<f64>>> {
+    let mut gram = CenteredDense::new(samples)?.gram()?;
+    // This fills in what centring left null, by a shift of all samples that each fold centres away.
+    gram += gram.diag().sum() / gram.len() as f64;
+    Ok(trusted_factor(gram).map(|factor| factor.lower().as_standard_layout().into_owned()))
 }
 
 /// Per fold, in parallel: the mean squared error at each of the positive, descending `alphas`.
@@ -57,14 +73,13 @@ pub fn held_out_errors(
     if !folds.iter().all(|fold| is_usable(&fold.training) && is_usable(&fold.held_out)) {
         return Err(Error::invalid("cv", "must give every fold rows of X to train and test on"));
     }
-    let samples = samples.without_empty_columns().0;
     parallel_map(folds, |fold| {
         let part = classes.select(&fold.training);
         let (training, targets) =
             Indicators::center_part(samples.select_rows(&fold.training), &part, classes)?;
         let labels = classes.select(&fold.held_out).labels;
         let mut held_out = samples.select_rows(&fold.held_out);
-        if let Samples::Dense(values) = &mut held_out {
+        if let Samples::Dense(Table::Double(values)) = &mut held_out {
             *values -= &training.summary().mean;
         }
         let trial = Trial { training: &training, targets: &targets, held_out, labels };
@@ -91,12 +106,13 @@ impl Trial<'_> {
     fn predict(&self, weights: &[Block]) -> Vec<Block> {
         let mut out = vec![Block::ZERO; self.labels.len()];
         match &self.held_out {
-            Samples::Dense(values) => {
+            Samples::Dense(table) => {
+                let values = table.tile(0..self.labels.len(), 0..weights.len());
                 multiply_into(lanes::view_mut(&mut out), values.view(), lanes::view(weights));
             }
             Samples::Sparse(columns) => {
                 let mean = self.training.summary().mean.as_slice().expect("it is contiguous");
-                vectorized!(simd => combine_columns(simd, columns, mean, weights, &mut out));
+                vectorized!(simd => combine_columns(simd, columns, (mean, None), weights, &mut out));
             }
         }
         out
@@ -113,7 +129,9 @@ impl Trial<'_> {
         let penalties: Vec<_> = alphas.iter().map(|alpha| alpha * rows).collect();
         let training = match (self.training, &self.held_out) {
             (Centered::Sparse(training), _) => training,
-            (_, Samples::Dense(held_out)) => return self.by_spectrum(held_out.view(), &penalties),
+            (_, Samples::Dense(Table::Double(held_out))) => {
+                return self.by_spectrum(held_out.view(), &penalties);
+            }
             _ => unreachable!("both parts of a fold are stored alike"),
         };
         let blocks = parallel_map(lanes::runs(self.targets.classes.count()), |block| {

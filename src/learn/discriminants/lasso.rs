@@ -6,12 +6,11 @@ use ndarray::{Array2, s};
 
 use crate::error::Result;
 use crate::learn::classes::Indicators;
-use crate::linalg::centered::{Centered, CenteredDense, CenteredSparse};
+use crate::linalg::centered::{Centered, CenteredSparse};
 use crate::linalg::conjugate_gradients::{Convergence, Stopping};
 use crate::linalg::lanes;
-use crate::linalg::operator::{Operator, Targets};
-use crate::linalg::ridge::UnitColumns;
-use crate::linalg::spectrum::Spectrum;
+use crate::linalg::operator::Operator;
+use crate::linalg::ridge::condensed;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::Block;
 use crate::solve::elastic_net::{Columns, DenseColumns, ElasticNet, Penalty};
@@ -47,7 +46,8 @@ impl<'a> Reduced<'a> {
         let form = match samples {
             Centered::Sparse(sparse) => Form::Sparse(sparse),
             Centered::Dense(dense) if is_worth_reducing(dense.dim()) => {
-                square_root(dense, targets)?
+                let (root, coordinates) = condensed(dense, dense.gram()?, targets)?;
+                Form::Root(DenseColumns::new(root.dim(), std::iter::once(root)), coordinates)
             }
             Centered::Dense(dense) => {
                 let (rows, columns) = dense.dim();
@@ -111,13 +111,4 @@ impl<'a> Reduced<'a> {
 /// Whether a Gram matrix and its decomposition cost less than the sweeps that they shorten.
 fn is_worth_reducing((rows, columns): (usize, usize)) -> bool {
     rows > 4 * columns && columns <= 2048
-}
-
-fn square_root<'a>(samples: &CenteredDense, targets: &dyn Targets) -> Result<Form<'a>> {
-    let scaled = UnitColumns::new(samples, samples.gram()?);
-    let spectrum = Spectrum::of(&scaled)?;
-    let lengths = scaled.scale.mapv(|scale| if scale > 0.0 { scale.recip() } else { 0.0 });
-    let root = (spectrum.right(spectrum.rank())? * &spectrum.values * lengths).reversed_axes();
-    let coordinates = spectrum.coordinates(&scaled.adapt(targets))?;
-    Ok(Form::Root(DenseColumns::new(root.dim(), std::iter::once(root)), coordinates))
 }

@@ -6,29 +6,37 @@
 //!
 //! where `X` is centred and `y` is the class's column of the [`Indicators`].
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, s};
 
+use super::decision::{Decision, spread_rows};
 use super::lasso::{Reduced, Settings, Solved};
 use crate::error::Result;
 use crate::learn::classes::{Classes, Indicators};
+use crate::learn::penalty::{Evidence, Unpenalized};
 use crate::learn::projection::{Projection, no_direction};
-use crate::linalg::centered::{Centered, Samples};
+use crate::linalg::centered::{Centered, Samples, select_rows};
 use crate::linalg::conjugate_gradients::{self, Convergence, Stopping};
+use crate::linalg::dense::product;
 use crate::linalg::lanes;
 use crate::linalg::ridge;
+use crate::linalg::spectrum::Spectrum;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::Block;
 
-/// Sparse samples are solved directly if their shorter side is at most this. Without a penalty,
-/// iteration is slow, so the direct solve pays for longer. How the two were set is not recorded.
+/// Sparse samples are solved directly if their shorter side is at most this: about where a direct
+/// solve of text starts to cost more than iteration.
 const DIRECT_ORDER: usize = 512;
-const DIRECT_ORDER_UNPENALISED: usize = 4096;
+/// Without a penalty iteration may be slow, and up to this order a direct solve then takes over.
+const FALLBACK_ORDER: usize = 4096;
+/// The largest order at which sparse samples are decomposed to choose a ridge: a fifth of a second.
+const CHOOSING_ORDER: usize = 1024;
 
 /// The default L1 penalty, as a share of the least that leaves no feature: glmnet's for wide data.
 const DEFAULT_SPARSITY: f64 = 0.01;
 
 pub struct Fit {
     pub projection: Projection,
+    pub decision: Decision,
     pub alpha: f64,
     /// One per class.
     pub gaps: Array1<f64>,
@@ -49,28 +57,97 @@ pub fn fit(
     alpha: Option<f64>,
     settings: Settings,
 ) -> Result<Fit> {
-    let features = samples.dim().1;
-    let (samples, kept) = samples.without_empty_columns();
     let (centered, targets) = Indicators::center(samples, classes)?;
-    let alpha = match alpha {
-        Some(alpha) => alpha,
-        None if settings.l1_ratio == 0.0 => default_ridge(&centered)?,
-        None => DEFAULT_SPARSITY * largest_alpha(&targets, settings.l1_ratio)?,
+    let (alpha, spectrum) = match alpha {
+        Some(alpha) => (alpha, None),
+        None if settings.l1_ratio == 0.0 => choose_ridge(&centered, &targets)?,
+        None => (DEFAULT_SPARSITY * largest_alpha(&targets, settings.l1_ratio)?, None),
     };
-    let Solution { weights, gaps, convergence } = if alpha * settings.l1_ratio == 0.0 {
-        solve_ridge(&centered, &targets, alpha, settings.stopping)?
-    } else {
-        let blocks = Reduced::new(&centered, &targets)?.follow(&[alpha], settings, |_, _| ())?;
-        Solution::from_blocks(&targets, blocks.into_iter().map(|(block, _)| block).collect())
+    let Solution { weights, gaps, convergence } = match spectrum {
+        Some(spectrum) if is_direct(&centered) => {
+            Solution::direct(spectrum.solve(&targets, alpha * classes.labels.len() as f64)?)
+        }
+        _ if alpha * settings.l1_ratio == 0.0 => {
+            solve_ridge(&centered, &targets, alpha, settings.stopping)?
+        }
+        _ => {
+            let blocks =
+                Reduced::new(&centered, &targets)?.follow(&[alpha], settings, |_, _| ())?;
+            Solution::from_blocks(&targets, blocks.into_iter().map(|(block, _)| block).collect())
+        }
     };
+    let decision = Decision::new(&centered, &targets, &weights)?;
     let projection = Projection { mean: centered.summary().mean.clone(), directions: weights };
-    Ok(Fit { projection: projection.restore_features(kept, features), alpha, gaps, convergence })
+    Ok(Fit { projection, decision, alpha, gaps, convergence })
 }
 
 /// The `alpha` for which `n alpha` is the mean squared length of a centred sample.
-pub fn default_ridge(samples: &Centered) -> Result<f64> {
-    let alpha = samples.summary().squares.sum() / (samples.operator().dim().0 as f64).powi(2);
-    if alpha > 0.0 { Ok(alpha) } else { Err(no_direction()) }
+///
+/// A sparse sample is measured by its sparse columns, which one of incomes would otherwise drown.
+pub fn typical_ridge(samples: &Centered) -> Result<f64> {
+    let (rows, squares) = (samples.operator().dim().0, &samples.summary().squares);
+    let mut total = squares.sum();
+    if let Centered::Sparse(sparse) = samples
+        && order(samples) > CHOOSING_ORDER
+    {
+        let columns = sparse.columns.lines().zip(squares);
+        let of_sparse: f64 = columns.filter(|it| 2 * it.0.values.len() < rows).map(|it| it.1).sum();
+        total = if of_sparse > 0.0 { of_sparse } else { total };
+    }
+    if total > 0.0 { Ok(total / (rows as f64).powi(2)) } else { Err(no_direction()) }
+}
+
+/// The `alpha` with the least leave-one-out error, and the decomposition that gave it; or the
+/// typical one, for sparse samples too large to decompose.
+pub fn choose_ridge<'a>(
+    samples: &'a Centered,
+    targets: &Indicators,
+) -> Result<(f64, Option<Spectrum<'a>>)> {
+    /// With so many rows for each feature, leverages are alike, and their mean stands for each.
+    const ROWS_PER_FEATURE: usize = 4;
+    /// Rows times directions times classes: beyond this, the error is taken over some of the rows.
+    const MAX_WORK: usize = 1 << 23;
+    const BLOCK_ROWS: usize = 256;
+    let (typical, (rows, columns)) = (typical_ridge(samples)?, samples.operator().dim());
+    if matches!(samples, Centered::Sparse(_)) && order(samples) > CHOOSING_ORDER {
+        return Ok((typical, None));
+    }
+    let spectrum = Spectrum::of(samples.operator())?;
+    let (rank, classes) = (spectrum.rank().min(rows - 1), targets.classes);
+    if rank == 0 {
+        return Err(no_direction());
+    }
+    let (strengths, coordinates) = (spectrum.values.pow2(), spectrum.coordinates(targets)?);
+    let (strengths, coordinates) = (strengths.slice(s![..rank]), coordinates.slice(s![..rank, ..]));
+    let outside = ((rows * (classes.count() - 1)) as f64 - coordinates.pow2().sum()).max(0.0);
+    let evidence = Evidence { strengths, coordinates, outside, freedom: rows - 1 };
+    let penalty = if rows > ROWS_PER_FEATURE * columns {
+        evidence.generalized()?
+    } else {
+        let left = spectrum.left(rank)?;
+        let chosen = spread_rows(rows, BLOCK_ROWS.max(MAX_WORK / coordinates.len()));
+        let blocks: Vec<_> = chosen.chunks(BLOCK_ROWS).collect();
+        evidence.left_out(blocks.len(), |block| {
+            let (left, labels) =
+                (select_rows(left.view(), blocks[block]), classes.select(blocks[block]).labels);
+            let residuals = targets.rows(&labels) - product(left.view(), coordinates)?;
+            Ok(Unpenalized {
+                left,
+                residuals,
+                mean_leverages: Array1::from_elem(labels.len(), 1.0 / rows as f64),
+            })
+        })?
+    };
+    Ok((penalty / rows as f64, Some(spectrum)))
+}
+
+/// The shorter side.
+fn order(samples: &Centered) -> usize {
+    samples.operator().dim().0.min(samples.operator().dim().1)
+}
+
+fn is_direct(samples: &Centered) -> bool {
+    matches!(samples, Centered::Dense(_)) || order(samples) <= DIRECT_ORDER
 }
 
 /// The least `alpha` that leaves no feature.
@@ -85,19 +162,18 @@ pub fn solve_ridge(
     samples: &Centered,
     targets: &Indicators,
     alpha: f64,
-    stopping: Stopping,
+    mut stopping: Stopping,
 ) -> Result<Solution> {
-    let (rows, columns) = samples.operator().dim();
-    let penalty = alpha * rows as f64;
-    let direct_order = if alpha == 0.0 { DIRECT_ORDER_UNPENALISED } else { DIRECT_ORDER };
-    let sparse = match samples {
-        Centered::Sparse(sparse) if rows.min(columns) > direct_order => sparse,
-        _ => {
-            let weights = ridge::solve(samples.operator(), targets, penalty)?;
-            let gaps = Array1::zeros(weights.ncols());
-            return Ok(Solution { weights, gaps, convergence: Convergence::DIRECT });
-        }
-    };
+    /// A factorisation of order `m` takes about as long as `m^3` over this many entries of a pass.
+    const CUBE_PER_ENTRY: usize = 300;
+    let penalty = alpha * samples.operator().dim().0 as f64;
+    let direct = || ridge::solve(samples.operator(), targets, penalty).map(Solution::direct);
+    let (Centered::Sparse(sparse), false) = (samples, is_direct(samples)) else { return direct() };
+    let may_fall_back = alpha == 0.0 && order(samples) <= FALLBACK_ORDER;
+    if may_fall_back {
+        let pass = sparse.columns.stored().max(1) * lanes::runs(targets.classes.count()).count();
+        stopping.max_iterations = order(samples).pow(3) / (CUBE_PER_ENTRY * pass);
+    }
     let blocks = parallel_map(lanes::runs(targets.classes.count()), |block| {
         let moments = targets.moments_block(&block);
         let (weights, squares, convergence) =
@@ -106,10 +182,15 @@ pub fn solve_ridge(
         let gap = |lane| if squares[lane] > 0.0 { squares[lane] / (2.0 * penalty) } else { 0.0 };
         Ok(Solved { weights, gaps: Block::from_fn(gap), convergence })
     })?;
-    Ok(Solution::from_blocks(targets, blocks))
+    let solution = Solution::from_blocks(targets, blocks);
+    if may_fall_back && !solution.convergence.converged { direct() } else { Ok(solution) }
 }
 
 impl Solution {
+    fn direct(weights: Array2<f64>) -> Self {
+        Self { gaps: Array1::zeros(weights.ncols()), weights, convergence: Convergence::DIRECT }
+    }
+
     fn from_blocks(targets: &Indicators, blocks: Vec<Solved>) -> Self {
         let (rows, shape) = (targets.classes.labels.len() as f64, targets.moments.dim());
         let gaps = blocks.iter().flat_map(|block| block.gaps.0).take(shape.1);

@@ -4,6 +4,7 @@
 //! centred samples, followed by a small step of their own.
 
 pub mod cross_validation;
+pub mod decision;
 pub mod fisher;
 pub mod lasso;
 pub mod least_squares;

@@ -32,7 +32,6 @@ pub fn fit(
 ) -> Result<Fit> {
     let (rows, features) = samples.dim();
     require_gram_order((classes.count(), features))?;
-    let (samples, kept) = samples.without_empty_columns();
     let (centered, targets) = Indicators::center(samples, classes)?;
     let solution = solve_ridge(&centered, &targets, 0.0, stopping)?;
     let (mut weights, mut between) = (solution.weights, targets.moments / rows as f64);
@@ -54,8 +53,7 @@ pub fn fit(
     let count = component_count(components, usize::MAX, separations.len())?;
     let (mean, directions) = (centered.summary().mean.clone(), directions.slice(s![.., ..count]));
     Ok(Fit {
-        projection: Projection::with_fixed_signs(mean, directions.to_owned())
-            .restore_features(kept, features),
+        projection: Projection::with_fixed_signs(mean, directions.to_owned()),
         separations: separations.slice(s![..count]).mapv(|share| share.min(1.0)),
         convergence: solution.convergence,
     })

@@ -1,48 +1,31 @@
 //! What both regressions take and give.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require_finite, require_weights};
+use crate::linalg::centered::Samples;
 
 /// The largest order of a features-by-features matrix.
 pub const MAX_FEATURES: usize = 5000;
 
-/// What is to be explained, and by what. Every value is finite.
-#[derive(Clone, Copy)]
+/// What is to be explained, and by what. The samples have not been looked at yet.
 pub struct Observations<'a> {
-    /// In row-major order.
-    pub samples: ArrayView2<'a, f64>,
-    pub target: &'a [f64],
+    pub samples: Samples<'a>,
+    /// A column for each target.
+    pub targets: ArrayView2<'a, f64>,
+    /// Inverse variances, up to a factor.
+    pub weights: Option<&'a [f64]>,
     pub has_intercept: bool,
 }
 
-/// A fitted plane, and its uncertainty.
-pub struct Estimate {
-    pub coefficients: Array1<f64>,
-    pub intercept: f64,
-    /// `C`, with a row per feature: the covariance of the coefficients is `C C'`.
-    pub covariance_root: Array2<f64>,
-    pub intercept_error: f64,
-    /// The standard deviation of the noise.
-    pub scale: f64,
-}
-
-impl<'a> Observations<'a> {
-    pub fn new(
-        samples: ArrayView2<'a, f64>,
-        target: &'a [f64],
-        has_intercept: bool,
-    ) -> Result<Self> {
-        if samples.is_empty() || samples.nrows() != target.len() {
+impl Observations<'_> {
+    pub(super) fn validate(&self) -> Result<()> {
+        let (rows, features) = self.samples.dim();
+        if features == 0 || self.targets.is_empty() || rows != self.targets.nrows() {
             return Err(Error::invalid("X", "must have a row for each y, and not be empty"));
         }
-        Ok(Self { samples, target, has_intercept })
-    }
-
-    #[inline(always)]
-    pub(super) fn row(&self, index: usize) -> &'a [f64] {
-        let width = self.samples.ncols();
-        &self.samples.to_slice().expect("samples are row-major")[index * width..][..width]
+        require_finite("y", &self.targets.flatten().to_vec(), self.targets.ncols())?;
+        self.weights.map_or(Ok(()), |weights| require_weights("sample_weight", weights, rows))
     }
 }
 
@@ -52,21 +35,9 @@ pub(super) fn scale_rows(mut matrix: Array2<f64>, factors: &Array1<f64>) -> Arra
     matrix
 }
 
-impl Estimate {
-    /// The length of each row of the covariance's root, even where its square would overflow.
-    pub fn standard_errors(&self) -> Array1<f64> {
-        let length = |row: ArrayView1<f64>| match row.dot(&row) {
-            squares if squares.is_normal() => squares.sqrt(),
-            _ => row.fold(0.0, |length: f64, &entry| length.hypot(entry)),
-        };
-        self.covariance_root.outer_iter().map(length).collect()
+pub(super) fn require_no_overflow<'a>(mut values: impl Iterator<Item = &'a f64>) -> Result<()> {
+    if values.all(|value| value.is_finite()) {
+        return Ok(());
     }
-
-    /// Passes the estimate through, unless it has overflowed.
-    pub(super) fn checked(self) -> Result<Self> {
-        if self.intercept.is_finite() && self.coefficients.iter().all(|value| value.is_finite()) {
-            return Ok(self);
-        }
-        Err(Error::undetermined("the coefficients overflow double precision: rescale X or y"))
-    }
+    Err(Error::undetermined("the coefficients overflow double precision: rescale X or y"))
 }

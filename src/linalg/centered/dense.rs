@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::slice::ChunksExactMut;
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, Order, Zip, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, Order, Zip};
 
 use super::summary::{Centering, Groups, Summary, inverse_length};
-use crate::error::{Error, Result, require_finite};
-use crate::linalg::dense::{add_product, gram, gram_of_blocks, product_of_tiles};
+use super::table::Table;
+use crate::error::{Error, Result};
+use crate::linalg::dense::{add_product, gram_of_blocks, product_of_tiles};
 use crate::linalg::operator::Operator;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
@@ -21,7 +22,7 @@ const ROW_MAJOR: &str = "samples are row-major";
 
 /// `diag(weights)^1/2 (X - mean) diag(scale)`.
 pub struct CenteredDense<'a> {
-    values: CowArray<'a, f64, Ix2>,
+    values: Table<'a>,
     centering: Centering<'a>,
     /// Of the samples before scaling.
     pub summary: Summary,
@@ -29,40 +30,37 @@ pub struct CenteredDense<'a> {
 }
 
 impl<'a> CenteredDense<'a> {
-    /// Centres row-major samples.
-    pub fn new(values: ArrayView2<'a, f64>) -> Result<Self> {
-        Self::weighted(values, Centering::PLAIN)
+    pub fn new(values: impl Into<Table<'a>>) -> Result<Self> {
+        Self::weighted(values.into(), Centering::PLAIN)
     }
 
-    pub fn weighted(values: ArrayView2<'a, f64>, centering: Centering<'a>) -> Result<Self> {
-        let groups = Groups { labels: &vec![0; values.nrows()], sizes: &[values.nrows()] };
-        Ok(Self::summarize(values.into(), groups, centering)?.0)
+    pub fn weighted(values: Table<'a>, centering: Centering<'a>) -> Result<Self> {
+        let rows = values.dim().0;
+        let groups = Groups { labels: &vec![0; rows], sizes: &[rows] };
+        Ok(Self::summarize(values, groups, centering)?.0)
     }
 
     /// Also gives, per column and group, the sum of the centred values.
-    pub fn with_sums(
-        values: CowArray<'a, f64, Ix2>,
-        groups: Groups,
-    ) -> Result<(Self, Array2<f64>)> {
+    pub fn with_sums(values: Table<'a>, groups: Groups) -> Result<(Self, Array2<f64>)> {
         Self::summarize(values, groups, Centering::PLAIN)
     }
 
     fn summarize(
-        values: CowArray<'a, f64, Ix2>,
+        values: Table<'a>,
         groups: Groups,
         centering: Centering<'a>,
     ) -> Result<(Self, Array2<f64>)> {
         let (rows, columns) = values.dim();
-        if values.is_empty() {
+        if rows == 0 || columns == 0 {
             return Err(Error::invalid("X", "must not be empty"));
         }
         // Measuring from a sample makes a constant column exactly zero, and keeps offsets out.
         let heaviest = (0..rows).find(|&row| centering.weight(row) == 1.0).unwrap_or(0);
-        let origin = &values.row(heaviest) * f64::from(centering.removes_mean);
-        let mut table = sums_about(&origin, values.view(), groups, centering)?;
+        let origin = &values.select_rows(&[heaviest]).row(0) * f64::from(centering.removes_mean);
+        let mut table = sums_about(&origin, &values, groups, centering)?;
         let mut squares = table.row(groups.sizes.len()).to_owned();
         if !squares.sum().is_finite() {
-            require_finite("X", values.as_slice().expect(ROW_MAJOR), columns)?;
+            values.require_finite()?;
         }
         table.slice_axis_inplace(Axis(0), (..groups.sizes.len()).into());
         let total = centering.total(rows);
@@ -89,12 +87,22 @@ impl<'a> CenteredDense<'a> {
         Self { scale: self.inverse_lengths(), ..self }
     }
 
+    pub fn rescaled(&self, factors: &Array1<f64>) -> CenteredDense<'_> {
+        let (values, summary) = (self.values.view(), self.summary.clone());
+        CenteredDense { values, centering: self.centering, summary, scale: &self.scale * factors }
+    }
+
     /// Whether sums of products may be centred afterwards, at the cost of a digit at most.
     fn is_near_origin(&self) -> bool {
         let rows = self.dim().0 as f64;
         let Summary { mean, squares } = &self.summary;
         let is_near = |mean: &f64, squares: &f64| rows * mean * mean <= 9.0 * squares;
         self.centering.weights.is_none() && Zip::from(mean).and(squares).all(is_near)
+    }
+
+    /// These rows of the centred matrix, without their weights.
+    pub fn select_rows(&self, rows: &[usize]) -> Array2<f64> {
+        (self.values.select_rows(rows) - &self.summary.mean) * &self.scale
     }
 
     /// A rectangle of the centred matrix.
@@ -123,12 +131,12 @@ impl<'a> CenteredDense<'a> {
         columns: Range<usize>,
         lines: ChunksExactMut<f64>,
     ) {
-        let values = self.values.as_slice().expect(ROW_MAJOR);
+        let values = self.values.tile(rows.clone(), columns.clone());
         let mean = &self.summary.mean.as_slice().expect(ROW_MAJOR)[columns.clone()];
         let scale = &self.scale.as_slice().expect(ROW_MAJOR)[columns.clone()];
-        for (row, out) in rows.zip(lines) {
+        for ((row, values), out) in rows.zip(values.outer_iter()).zip(lines) {
             let root = self.centering.weights.map_or(1.0, |weights| weights[row].sqrt());
-            let row = &values[row * self.values.ncols()..][columns.clone()];
+            let row = values.to_slice().expect(ROW_MAJOR);
             let Some(last) = row.len().checked_sub(LANES) else {
                 (0..row.len()).for_each(|at| out[at] = (row[at] - mean[at]) * root * scale[at]);
                 continue;
@@ -147,7 +155,7 @@ impl<'a> CenteredDense<'a> {
 /// A row of sums per group, then a row of sums of squares.
 fn sums_about(
     origin: &Array1<f64>,
-    values: ArrayView2<f64>,
+    values: &Table,
     groups: Groups,
     centering: Centering,
 ) -> Result<Array2<f64>> {
@@ -161,11 +169,9 @@ fn sums_about(
         let panels = (0..columns).step_by(width).zip(table.axis_chunks_iter_mut(Axis(1), width));
         parallel_map(panels, |(left, table)| {
             let run = left..left + table.ncols();
-            let (part, origin) =
-                (values.slice(s![rows.clone(), run.clone()]), origin.slice(s![run]));
-            let kinds = rows.clone().map(|row| (groups.labels[row], centering.weight(row)));
-            let origin = origin.to_slice().expect(ROW_MAJOR);
-            vectorized!(simd => accumulate(simd, part, origin, kinds, table));
+            let origin = &origin.as_slice().expect(ROW_MAJOR)[run.clone()];
+            let tiles = values.tiles(rows.clone(), run);
+            vectorized!(simd => accumulate(simd, tiles, origin, (groups, centering), table));
             Ok(())
         })?;
         Ok(table)
@@ -174,31 +180,34 @@ fn sums_about(
 }
 
 #[simd]
-fn accumulate<S: Simd>(
+fn accumulate<'t, S: Simd>(
     simd: S,
-    values: ArrayView2<f64>,
+    tiles: impl Iterator<Item = (usize, CowArray<'t, f64, Ix2>)>,
     origin: &[f64],
-    labels_and_weights: impl Iterator<Item = (usize, f64)>,
+    (groups, centering): (Groups, Centering),
     mut table: ArrayViewMut2<f64>,
 ) {
     let mut sums: Vec<_> = table.outer_iter_mut().filter_map(|line| line.into_slice()).collect();
     let squares = sums.pop().expect(ROW_MAJOR);
-    for (row, (label, weight)) in values.outer_iter().zip(labels_and_weights) {
-        let (row, sums) = (row.to_slice().expect(ROW_MAJOR), &mut *sums[label]);
-        let whole = blocks(row).iter().zip(blocks(origin));
-        for ((values, origin), (sums, squares)) in
-            whole.zip(blocks_mut(sums).iter_mut().zip(blocks_mut(squares)))
-        {
-            let load = f64x8::load_array_ref;
-            let offsets = load(simd, values) - load(simd, origin);
-            let weighted = offsets * weight;
-            (weighted + load(simd, sums)).store_array(sums);
-            weighted.mul_add(offsets, load(simd, squares)).store_array(squares);
-        }
-        for at in row.len() / LANES * LANES..row.len() {
-            let offset = row[at] - origin[at];
-            sums[at] += weight * offset;
-            squares[at] += weight * offset * offset;
+    for (top, tile) in tiles {
+        for (index, row) in (top..).zip(tile.outer_iter()) {
+            let (row, sums) = (row.to_slice().expect(ROW_MAJOR), &mut *sums[groups.labels[index]]);
+            let weight = centering.weight(index);
+            let whole = blocks(row).iter().zip(blocks(origin));
+            for ((values, origin), (sums, squares)) in
+                whole.zip(blocks_mut(sums).iter_mut().zip(blocks_mut(squares)))
+            {
+                let load = f64x8::load_array_ref;
+                let offsets = load(simd, values) - load(simd, origin);
+                let weighted = offsets * weight;
+                (weighted + load(simd, sums)).store_array(sums);
+                weighted.mul_add(offsets, load(simd, squares)).store_array(squares);
+            }
+            for at in row.len() / LANES * LANES..row.len() {
+                let offset = row[at] - origin[at];
+                sums[at] += weight * offset;
+                squares[at] += weight * offset * offset;
+            }
         }
     }
 }
@@ -215,14 +224,15 @@ impl Operator for CenteredDense<'_> {
 
     fn transposed_times(&self, right: ArrayView2<f64>) -> Result<Array2<f64>> {
         let tile = |columns, rows| self.tile(rows, columns).reversed_axes().into();
-        product_of_tiles(self.values.t().dim(), Order::ColumnMajor, tile, right)
+        product_of_tiles((self.dim().1, self.dim().0), Order::ColumnMajor, tile, right)
     }
 
     fn unchecked_gram(&self) -> Result<Array2<f64>> {
         let (rows, columns) = self.dim();
         if self.is_tall() && self.is_near_origin() {
             let mean = self.summary.mean.view().insert_axis(Axis(0));
-            let mut gram = gram(self.values.view())?;
+            let mut gram =
+                gram_of_blocks((rows, columns), |rows| self.values.tile(rows, 0..columns))?;
             add_product(gram.view_mut(), -(rows as f64), mean.t(), mean);
             Ok(gram * &self.scale * self.scale.view().insert_axis(Axis(1)))
         } else if self.is_tall() {
@@ -238,5 +248,10 @@ impl Operator for CenteredDense<'_> {
 
     fn removed_means(&self) -> Option<Vec<f64>> {
         Some((&self.summary.mean * &self.scale).to_vec())
+    }
+
+    fn annulled(&self) -> Option<Array1<f64>> {
+        let root = |row| self.centering.weight(row).sqrt();
+        self.centering.removes_mean.then(|| Array1::from_shape_fn(self.dim().0, root))
     }
 }

@@ -6,12 +6,16 @@
 mod dense;
 mod sparse;
 mod summary;
+mod table;
 
-use ndarray::{Array2, ArrayView2, CowArray, Ix2};
+use std::ops::Range;
+
+use ndarray::{Array1, Array2};
 
 pub use dense::CenteredDense;
 pub use sparse::{CenteredSparse, combine_columns};
 pub use summary::{Centering, Groups, Summary, inverse_length};
+pub use table::{Table, select_rows};
 
 use super::operator::Operator;
 use super::sparse::Sparse;
@@ -19,8 +23,7 @@ use crate::error::Result;
 
 /// A matrix with a row per sample.
 pub enum Samples<'a> {
-    /// In row-major order.
-    Dense(CowArray<'a, f64, Ix2>),
+    Dense(Table<'a>),
     /// A canonical line per column.
     Sparse(Sparse<'a>),
 }
@@ -42,11 +45,29 @@ impl<'a> Samples<'a> {
     /// These rows, which must exist.
     pub fn select_rows(&self, rows: &[usize]) -> Samples<'static> {
         match self {
-            Self::Dense(values) => Samples::Dense(select_rows(values.view(), rows).into()),
+            Self::Dense(values) => Samples::Dense(Table::Double(values.select_rows(rows).into())),
             Self::Sparse(columns) => {
                 Samples::Sparse(columns.transposed().select(rows).transposed())
             }
         }
+    }
+
+    pub fn view(&self) -> Samples<'_> {
+        match self {
+            Self::Dense(values) => Samples::Dense(values.view()),
+            Self::Sparse(columns) => Samples::Sparse(columns.view()),
+        }
+    }
+
+    pub fn weighted(self, centering: Centering<'a>) -> Result<Centered<'a>> {
+        let rows = self.dim().0;
+        Ok(match self {
+            Self::Dense(values) => Centered::Dense(CenteredDense::weighted(values, centering)?),
+            Self::Sparse(columns) => {
+                let groups = Groups { labels: &vec![0; rows], sizes: &[rows] };
+                Centered::Sparse(CenteredSparse::with_sums(columns, groups, centering)?.0)
+            }
+        })
     }
 
     /// Centres the samples. Also gives, per column and group, the sum of the centred values.
@@ -57,35 +78,12 @@ impl<'a> Samples<'a> {
                 (Centered::Dense(centered), sums)
             }
             Self::Sparse(columns) => {
-                let (centered, sums) = CenteredSparse::with_sums(columns, groups)?;
+                let (centered, sums) =
+                    CenteredSparse::with_sums(columns, groups, Centering::PLAIN)?;
                 (Centered::Sparse(centered), sums)
             }
         })
     }
-
-    /// Drops the empty columns of sparse samples that have little else, as hashed features do, and
-    /// says which are left.
-    pub fn without_empty_columns(self) -> (Self, Option<Vec<usize>>) {
-        let Self::Sparse(columns) = &self else { return (self, None) };
-        let count = columns.dim().0;
-        let kept: Vec<_> = columns.occupied_lines().collect();
-        if kept.is_empty() || 2 * kept.len() > count {
-            return (self, None);
-        }
-        (Self::Sparse(columns.select(&kept)), Some(kept))
-    }
-}
-
-/// These rows of a matrix, in row-major order.
-pub fn select_rows(matrix: ArrayView2<f64>, rows: &[usize]) -> Array2<f64> {
-    let mut selected = Vec::with_capacity(rows.len() * matrix.ncols());
-    for row in rows.iter().map(|&row| matrix.row(row)) {
-        match row.as_slice() {
-            Some(row) => selected.extend_from_slice(row),
-            None => selected.extend(row),
-        }
-    }
-    Array2::from_shape_vec((rows.len(), matrix.ncols()), selected).expect("every row is whole")
 }
 
 impl Centered<'_> {
@@ -93,6 +91,22 @@ impl Centered<'_> {
         match self {
             Self::Dense(dense) => &dense.summary,
             Self::Sparse(sparse) => &sparse.summary,
+        }
+    }
+
+    /// The same with each column times its entry of `factors`.
+    pub fn rescaled(&self, factors: &Array1<f64>) -> Centered<'_> {
+        match self {
+            Self::Dense(dense) => Centered::Dense(dense.rescaled(factors)),
+            Self::Sparse(sparse) => Centered::Sparse(sparse.rescaled(factors)),
+        }
+    }
+
+    /// These rows, written out, and followed by so many `spare` columns of zeros.
+    pub fn rows(&self, rows: Range<usize>, spare: usize) -> Array2<f64> {
+        match self {
+            Self::Dense(dense) => dense.tile_with_room(rows, 0..dense.dim().1, spare),
+            Self::Sparse(sparse) => sparse.rows(rows, spare),
         }
     }
 

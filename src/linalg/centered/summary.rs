@@ -36,6 +36,7 @@ pub struct Groups<'a> {
 }
 
 /// What the first pass learns of each column.
+#[derive(Clone)]
 pub struct Summary {
     pub mean: Array1<f64>,
     /// The sum of squares about the mean.

@@ -42,6 +42,11 @@ impl Cholesky {
         self.lower.view()
     }
 
+    /// `L'`.
+    pub fn into_upper(self) -> Array2<f64> {
+        self.lower.reversed_axes()
+    }
+
     /// The least `L_ii^2 / A_ii`, in (0, 1].
     ///
     /// For `A = X'X` it is the least squared sine between a column of `X` and those before it, so

@@ -1,18 +1,21 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.linalg import null_space
+from sklearn.linear_model import Ridge as PeerRidge
 
 from leastwise import FitError
 from leastwise.learn import ConstrainedRidge
 from tests.learn.regression.references import Ridge, regression
 
 SEEDS = st.integers(0, 2**32 - 1)
-RULES = ["gcv", "loo", "per_direction"]
+RULES = ["reml", "gcv", "loo", "per_direction"]
 NIST = ["Norris", "Pontius", "NoInt1", "NoInt2", "Longley", "Filip"]
 NIST += [f"Wampler{number}" for number in range(1, 6)]
 
@@ -96,6 +99,107 @@ def test_a_rule_finds_the_least_score(rule, shape):
     for factor in (0.01, 0.3, 0.98, 1.02, 3, 100):
         rival = Ridge(X, y, np.diag(factor * model.alpha_), R, r)
         assert getattr(rival, rule) >= getattr(chosen, rule)
+
+
+@pytest.mark.parametrize("shape", [(30, 8), (20, 60)])
+def test_the_default_maximises_the_restricted_likelihood(shape):
+    X, y, _ = regression(4, *shape, noise=shape[1] / 4)
+    contrasts = null_space(np.ones((1, len(y))))
+
+    def deviance(alpha):
+        covariance = contrasts.T @ (np.eye(len(y)) + X / alpha @ X.T) @ contrasts
+        misfit = y @ contrasts @ np.linalg.solve(covariance, contrasts.T @ y)
+        return (len(y) - 1) * np.log(misfit) + np.linalg.slogdet(covariance)[1]
+
+    alpha = ConstrainedRidge().fit(X, y).alpha_
+    assert deviance(alpha) <= min(deviance(f * alpha) for f in (0.01, 0.3, 0.98, 1.02, 3, 100))
+
+
+def test_the_default_beats_the_mean_on_few_soil_spectra(data):
+    with np.load(data / "regression" / "nir" / "nirsoil.npz") as soil:
+        X, y = (values[~np.isnan(soil["CEC"])] for values in (soil["X"], soil["CEC"]))
+    ratios = []
+    for seed in range(60):
+        known, new = np.split(np.random.default_rng(seed).permutation(len(y)), [30])
+        errors = ConstrainedRidge().fit(X[known], y[known]).predict(X[new]) - y[new]
+        ratios.append(np.linalg.norm(errors) / np.linalg.norm(y[known].mean() - y[new]))
+    assert np.median(ratios) < 0.95
+
+
+@pytest.mark.parametrize("alpha", [0, 2.0, *RULES])
+@pytest.mark.parametrize("targets", [3, 9])
+def test_several_targets_equal_separate_fits(alpha, targets):
+    X = regression(1)[0]
+    Y = X @ np.random.default_rng(1).normal(size=(6, targets))
+    Y += np.random.default_rng(2).normal(size=Y.shape) * np.geomspace(0.1, 30, targets)
+    options = {"alpha": alpha, "constraints": np.arange(6), "constraint_values": 2}
+    model = ConstrainedRidge(**options).fit(X, Y)
+    for at, y in enumerate(Y.T):
+        alone = ConstrainedRidge(**options).fit(X, y)
+        for name in ("coef_", "intercept_", "covariance_", "intercept_standard_error_", "scale_"):
+            assert_allclose(getattr(model, name)[at], getattr(alone, name), rtol=1e-6, atol=1e-12)
+        assert_allclose(model.predict_interval(X)[:, at], alone.predict_interval(X), rtol=1e-6)
+    assert f"Target {targets - 1}" in model.summary()
+
+
+@pytest.mark.parametrize("shape", [(40, 300), (1500, 1200), (1100, 30_000)])
+def test_wide_and_large_sparse_samples_match_scikit_learn(shape):
+    X = sparse.random(
+        *shape, density=10 / shape[1], format="csr", random_state=np.random.default_rng(0)
+    )
+    y, weights = np.random.default_rng(0).uniform(0.2, 3, (2, shape[0]))
+    peer = PeerRidge(0.5, solver="lsqr", tol=1e-13).fit(X, y, weights)
+    assert_allclose(ConstrainedRidge(alpha=0.5).fit(X, y, weights).coef_, peer.coef_, atol=1e-7)
+
+
+def test_constraints_and_penalties_are_matched_by_name():
+    X, y, _ = regression(2, features=3)
+    frame, alpha = pd.DataFrame(X, columns=list("abc")), pd.Series({"c": 3.0, "a": 1, "b": 2})
+    plain = ConstrainedRidge(
+        alpha=[1, 2, 3], constraints=[[0, 0, 1], [2, 1, 0]], constraint_values=[5, 1]
+    )
+    named = pd.DataFrame({"c": [1, 0], "b": [0, 1], "a": [0, 2]}, ["fixed", "sum"])
+    for constraints, values in [
+        (named, pd.Series({"sum": 1, "fixed": 5})),
+        (named.to_dict("list"), [5, 1]),
+        ([{"c": 1}, pd.Series({"b": 1, "a": 2})], [5, 1]),
+    ]:
+        model = ConstrainedRidge(alpha=alpha, constraints=constraints, constraint_values=values)
+        assert_allclose(model.fit(frame, y).coef_, plain.fit(X, y).coef_)
+    with pytest.raises(ValueError, match="names 'd' but X has no such column"):
+        ConstrainedRidge(constraints={"d": 1}).fit(frame, y)
+    with pytest.raises(ValueError, match="but X does not"):
+        ConstrainedRidge(constraints=named).fit(X, y)
+
+
+def test_intervals_and_the_summary_are_those_of_least_squares():
+    sm = pytest.importorskip("statsmodels.api")
+    X, y, _ = regression(3, 30, 2)
+    weights = np.linspace(0.5, 4, 30)
+    peer = sm.WLS(y, sm.add_constant(X), weights).fit()
+    model = ConstrainedRidge().fit(pd.DataFrame(X, columns=["flow", "heat"]), y, weights)
+    expected = peer.get_prediction(weights=weights).conf_int(obs=True, alpha=0.1)
+    frame = pd.DataFrame(X, columns=["flow", "heat"])
+    assert_allclose(model.predict_interval(frame, 0.9, sample_weight=weights), expected)
+    rows = [line.split() for line in model.summary().splitlines()[3:6]]
+    assert [row[0] for row in rows] == ["intercept", "flow", "heat"]
+    shown = np.array([row[1:] for row in rows], float)
+    assert_allclose(shown[:, 0], [model.intercept_, *model.coef_], rtol=1e-4)
+    assert_allclose(shown[:, 1:5], np.c_[peer.params, peer.bse, peer.conf_int()], rtol=1e-4)
+    assert_allclose(shown[:, 5], peer.pvalues, rtol=0.05)
+
+
+def test_no_interval_is_offered_that_the_data_do_not_support():
+    X, y, _ = regression(4, 20, 40)
+    model = ConstrainedRidge().fit(X, y)
+    with pytest.raises(FitError, match="leave nothing to measure its noise"):
+        model.predict_interval(X)
+    assert "no intervals or p-values" in model.summary()
+    dummies = ConstrainedRidge().fit(np.eye(4)[np.arange(20) % 3], y)
+    assert np.isfinite(dummies.predict_interval(np.eye(4))).all(axis=1).tolist() == [1, 1, 1, 0]
+    assert dummies.summary().splitlines()[4].split()[2:] == ["-"] * 5
+    with pytest.raises(ValueError, match="level must be"):
+        dummies.predict_interval(np.eye(4), 95)
 
 
 def test_per_direction_plugs_in_the_unpenalised_fit():
@@ -199,8 +303,8 @@ def test_a_rotation_of_the_features_turns_the_coefficients(seed):
     assert_allclose(turn @ turned.coef_, expected, atol=1e-11)
 
 
-@pytest.mark.parametrize("alpha", [0, 1.5, *RULES])
-def test_whole_weights_are_repeats(alpha):
+@pytest.mark.parametrize("alpha", [0, 1.5])
+def test_whole_weights_are_repeats_under_a_given_penalty(alpha):
     X, y, _ = regression(6, noise=3)
     counts = np.arange(60) % 4
     repeated = ConstrainedRidge(alpha=alpha).fit(X.repeat(counts, axis=0), y.repeat(counts))

@@ -1,4 +1,7 @@
+import warnings
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +13,7 @@ from leastwise.learn import ConstrainedRidge, RobustRegression
 from tests.learn.regression.references import contaminate, regression
 
 SEEDS = st.integers(0, 2**32 - 1)
+CLASSICS = {"stackloss", "hbk", "starsCYG", "wood", "telef", "coleman", "salinity", "aircraft"}
 
 
 def assert_matches_rlm(X, y):
@@ -39,6 +43,93 @@ def test_l2_is_least_squares(has_intercept):
     plain = ConstrainedRidge(alpha=0, fit_intercept=has_intercept).fit(X, y)
     assert_allclose([model.intercept_, *model.coef_], [plain.intercept_, *plain.coef_])
     assert_allclose(model.covariance_, plain.covariance_, rtol=1e-6)
+
+
+def test_the_default_matches_lmrob(data):
+    folder = data / "regression" / "robustbase"
+    answers = pd.read_csv(folder / "lmrob_answers.csv", dtype={"outliers": str}).query(
+        "method == 'MM'"
+    )
+    close, same_outliers = set(), set()
+    for name, answer in answers.groupby("set"):
+        table = pd.read_csv(folder / f"{name}.csv")
+        with warnings.catch_warnings(action="ignore"):
+            model = RobustRegression().fit(table.iloc[:, :-1], table["target"])
+        if (
+            np.abs([model.intercept_, *model.coef_] - answer["coef"]) <= answer["se"] + 1e-12
+        ).all():
+            close.add(name)
+        if (
+            " ".join(map(str, model.outliers_.nonzero()[0] + 1))
+            == answer["outliers"].fillna("").iloc[0]
+        ):
+            same_outliers.add(name)
+    assert len(close) >= 40
+    assert close & same_outliers >= CLASSICS
+
+
+def test_the_scale_is_near_the_noise_with_many_features():
+    scales = [RobustRegression().fit(*regression(seed, 50, 15)[:2]).scale_ for seed in range(100)]
+    assert 0.8 < np.median(scales) < 1.2
+
+
+def test_modest_outliers_are_flagged_among_many_features():
+    flagged = []
+    for seed in range(20):
+        X, y, _ = regression(seed, 100, 30)
+        y[:10] += 8
+        flagged.append(RobustRegression().fit(X, y).outliers_[:10])
+    assert np.mean(flagged) > 0.9
+
+
+def test_a_tight_cluster_rarely_captures_the_fit():
+    captured = 0
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        X, direction = random.normal(size=(500, 20)), random.choice([-1, 1], 20) / 20**0.5
+        y = random.normal(size=500)
+        X[:100], y[:100] = 10 * direction + 0.1 * X[:100], 20 + 0.1 * y[:100]
+        captured += abs(RobustRegression().fit(X, y).coef_ @ direction) > 1
+    assert captured <= 6
+
+
+def test_errors_cover_under_proportional_noise():
+    covered = []
+    for seed in range(400):
+        random = np.random.default_rng(seed)
+        x = random.uniform(1, 100, (200, 1))
+        model = RobustRegression().fit(x, x[:, 0] * random.normal(1, 0.05, 200))
+        covered.append(abs(model.coef_[0] - 1) < 1.96 * model.standard_errors_[0])
+    assert np.mean(covered) > 0.9
+
+
+@pytest.mark.parametrize("loss", ["tukey", "huber"])
+def test_mostly_equal_targets_give_no_slope_of_zero_without_error(loss):
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 10, (300, 1))
+    with pytest.warns(UserWarning, match="the others set scale_"):
+        model = RobustRegression(loss=loss).fit(
+            x, np.maximum(x[:, 0] - 6.5 + random.normal(size=300), 0)
+        )
+    assert model.coef_[0] > 3 * model.standard_errors_[0] > 0
+    with pytest.warns(UserWarning, match="errors are unknown"):
+        model = RobustRegression(loss=loss).fit(x, np.r_[1e6, np.full(299, 3.0)])
+    assert_allclose([model.intercept_, *model.coef_], [3, 0], atol=1e-9)
+    assert model.outliers_.nonzero()[0].tolist() == [0]
+    assert np.isnan(model.standard_errors_).all()
+
+
+def test_the_summary_names_features_and_outliers():
+    X, y, _ = regression(0, features=2)
+    y[[4, 9]] += 50
+    model = RobustRegression().fit(pd.DataFrame(X, columns=["flow", "heat"]), y)
+    lines = repr(model.summary()).splitlines()
+    assert lines[5].split()[:3] == [
+        "heat",
+        f"{model.coef_[1]:.5g}",
+        f"{model.standard_errors_[1]:.5g}",
+    ]
+    assert "row(s) 4, 9," in lines[-1]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +179,12 @@ def test_dummy_columns_keep_even_their_rare_levels(seed, rare):
     y = X @ truth + random.normal(size=3000)
     y[:600] += random.uniform(50, 500, 600)
     X[2:300, :3] += 10
-    assert np.abs(RobustRegression().fit(X, y).coef_ - truth).max() < 1.5
+    model = RobustRegression().fit(X, y)
+    assert np.abs(model.coef_ - truth).max() < 1.5
+    rows, columns = random.permutation(3000), random.permutation(14)
+    shuffled = RobustRegression().fit(X[rows][:, columns], y[rows])
+    assert_allclose(shuffled.coef_, model.coef_[columns], atol=1e-3)
+    assert_allclose(shuffled.standard_errors_, model.standard_errors_[columns], rtol=1e-3)
 
 
 def test_collinear_columns_get_the_shortest_coefficients_and_a_warning():

@@ -1,13 +1,17 @@
 """Fisher's discriminant, with thresholds for imbalanced data."""
 
+from math import log
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from leastwise._core.discriminants import THRESHOLD_RULES, fit_fisher, project
+from leastwise._scalars import number, number_or_auto
 from leastwise._types import FloatArray
+from leastwise.learn._fitting import all_or_nothing, require_refit
 from leastwise.learn._validation import classification_data, new_samples_unread
 
 _THRESHOLDS = (*THRESHOLD_RULES, "best", "sweep")
@@ -28,6 +32,9 @@ class FisherDiscriminant(ClassifierMixin, BaseEstimator):
         scores best on the training data, and "sweep" the best of all possible cuts.
     scoring : {"balanced_accuracy", "accuracy", "g_mean"}, default="balanced_accuracy"
         What "best" and "sweep" maximise. Ties go to the cut nearest the midpoint.
+    shrinkage : float or "auto", default="auto"
+        How far, from 0 to 1, the scatter within the classes is drawn towards its diagonal. "auto"
+        is Ledoit and Wolf's estimate, which vanishes as the rows outnumber the features.
 
     Attributes
     ----------
@@ -36,6 +43,7 @@ class FisherDiscriminant(ClassifierMixin, BaseEstimator):
         The direction. Thresholds are values of ``X @ coef_[0]``.
     intercept_ : ndarray of shape (1,)
         Minus `threshold_`.
+    shrinkage_ : float
     threshold_ : float
     thresholds_ : dict of str to float
         Every rule's threshold, and that of "best"; that of "sweep" only if it was chosen.
@@ -51,10 +59,20 @@ class FisherDiscriminant(ClassifierMixin, BaseEstimator):
     ['sound', 'faulty']
     """
 
-    def __init__(self, *, threshold: str = "best", scoring: str = "balanced_accuracy") -> None:
+    shrinkage: float | str = 0.0  # That of a model stored before there was a choice.
+
+    def __init__(
+        self,
+        *,
+        threshold: str = "best",
+        scoring: str = "balanced_accuracy",
+        shrinkage: float | str = "auto",
+    ) -> None:
+        self.shrinkage = shrinkage
         self.threshold = threshold
         self.scoring = scoring
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the direction and the thresholds.
 
@@ -70,14 +88,16 @@ class FisherDiscriminant(ClassifierMixin, BaseEstimator):
         """
         if self.threshold not in _THRESHOLDS:
             raise ValueError(f"threshold must be one of {_THRESHOLDS}, not {self.threshold!r}")
+        if (shrinkage := number_or_auto("shrinkage", self.shrinkage)) is not None:
+            number("shrinkage", shrinkage, high=1)
         samples, classes, labels = classification_data(self, X, y)
         if len(classes) > 2:
             raise ValueError(
                 f"Only binary classification is supported. y holds {len(classes)} classes: "
                 "wrap the estimator in sklearn.multiclass.OneVsOneClassifier"
             )
-        fit = fit_fisher(samples, labels, str(self.scoring), self.threshold == "sweep")
-        self.classes_ = classes
+        fit = fit_fisher(samples, labels, str(self.scoring), self.threshold == "sweep", shrinkage)
+        self.classes_, self.shrinkage_, self._rows = classes, fit["shrinkage"], len(labels)
         self.projected_means_, self.projected_stds_ = fit["means"], fit["deviations"]
         self.thresholds_ = dict(zip(_THRESHOLDS, fit["cuts"], strict=False))
         self.threshold_ = self.thresholds_[self.threshold]
@@ -102,6 +122,27 @@ class FisherDiscriminant(ClassifierMixin, BaseEstimator):
         """
         samples = new_samples_unread(self, X, "coef_")
         return project(samples, self.coef_.T, np.array([self.threshold_])).ravel()
+
+    def predict_proba(self, X: ArrayLike) -> FloatArray:
+        """Give the probability of each class, were the two equally likely at the threshold.
+
+        The classes are taken as normal along the direction, with a common spread. Under the default
+        `scoring` these are probabilities for classes that are equally common.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+        """
+        heights = self.decision_function(X)
+        require_refit(self, "_rows")
+        # However well n rows are split, they support odds of only n + 1 at a class's mean.
+        variance = max(np.mean(self.projected_stds_**2), 0.5 / log(self._rows + 1))
+        probabilities: FloatArray = expit(np.outer(heights / variance, [-1, 1]))
+        return probabilities
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Classify samples.

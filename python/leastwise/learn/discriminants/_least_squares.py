@@ -1,25 +1,89 @@
 """Least-squares linear discriminant analysis, with a given or a cross-validated penalty."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.model_selection import check_cv
+from scipy.special import softmax
+from sklearn.base import ClassifierMixin
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
 
 from leastwise._core import as_float_array, get_num_threads
-from leastwise._core.discriminants import default_alphas, fit_least_squares, held_out_errors
+from leastwise._core.discriminants import (
+    default_alphas,
+    fit_least_squares,
+    held_out_errors,
+    project,
+    stand_in,
+)
 from leastwise._jobs import with_progress
 from leastwise._scalars import count, number, number_or_auto
 from leastwise._types import FloatArray
+from leastwise.learn._fitting import all_or_nothing, require_refit, warn_unconverged
 from leastwise.learn._projection import LinearProjection
-from leastwise.learn._validation import Samples, classification_data, for_solver, warn_unconverged
+from leastwise.learn._validation import Samples, classification_data, for_solver, in_blocks
 
 _MAX_ALPHAS = 10_000
 
 
-class _IndicatorRegression(LinearProjection):
+class _IndicatorRegression(ClassifierMixin, LinearProjection):
     _accepts_sparse = True
+
+    def decision_function(self, X: ArrayLike) -> FloatArray:
+        """Score each class by its log-probability, but for a constant in each row.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            For two classes, of shape (n_samples,): the log-odds of the second.
+        """
+        scores = self._scores(self._new_samples(X))
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict_proba(self, X: ArrayLike) -> FloatArray:
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
+        probabilities: FloatArray = softmax(self._scores(self._new_samples(X)), axis=1)
+        return probabilities
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Give the most probable class.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        blocks = in_blocks(self._new_samples(X), len(self.classes_))
+        winners = np.concatenate([self._scores(block).argmax(axis=1) for block in blocks])
+        labels: NDArray[Any] = self.classes_.take(winners)
+        return labels
+
+    def _scores(self, samples: Samples) -> FloatArray:
+        require_refit(self, "_mixing")
+        scores = self._project(samples)
+        if self._mixing.ndim == 2:
+            return project(scores, self._mixing, -self._bias)
+        scores *= self._mixing
+        scores += self._bias
+        return scores
 
     def _read(self, X: ArrayLike, y: ArrayLike) -> tuple[Samples, NDArray[np.intp]]:
         has_l1 = self._settings()[0] > 0
@@ -36,6 +100,7 @@ class _IndicatorRegression(LinearProjection):
         """Set the fitted attributes, and say whether the solver converged."""
         fit = fit_least_squares(matrix, labels, alpha, self._settings())
         self._set_projection(fit)
+        self._mixing, self._bias = fit["mixing"], fit["bias"]
         self.alpha_, self.dual_gap_, self.n_iter_ = fit["alpha"], fit["gaps"], fit["iterations"]
         return bool(fit["converged"])
 
@@ -48,14 +113,14 @@ class LeastSquaresLDA(_IndicatorRegression):
 
         |y - (X - mean) w|^2 / 2n + alpha l1_ratio |w|_1 + alpha (1 - l1_ratio) |w|^2 / 2
 
-    Follow it with a nearest-neighbour classifier. Sparse samples stay sparse.
+    It classifies by itself, and `transform` gives a feature per class. Sparse samples stay sparse.
 
     Parameters
     ----------
     alpha : float or "auto", default="auto"
-        Zero gives plain least-squares LDA. For a ridge, "auto" makes ``n * alpha`` the mean
-        squared length of a centred sample; otherwise it is 0.01 of the least `alpha` that would
-        leave no feature.
+        Zero gives plain least-squares LDA. For a ridge, "auto" minimises the leave-one-out error;
+        but for sparse samples with over 1,024 rows and columns, it makes ``n * alpha`` their mean
+        squared length. With an L1 penalty it is 0.01 of the least that would leave no feature.
     l1_ratio : float, default=0.0
         From 0 (ridge) to 1 (lasso). Anything above zero selects features.
     tol : float, default=1e-4
@@ -84,6 +149,8 @@ class LeastSquaresLDA(_IndicatorRegression):
     >>> model = LeastSquaresLDA(alpha=0.5, l1_ratio=1.0).fit(X, y)
     >>> model.components_.any(axis=0).tolist()  # only the petal length is kept
     [False, False, True, False]
+    >>> LeastSquaresLDA().fit(X, y).score(X, y)
+    0.98
     """
 
     def __init__(
@@ -99,6 +166,7 @@ class LeastSquaresLDA(_IndicatorRegression):
         self.tol = tol
         self.max_iter = max_iter
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find a component for each class.
 
@@ -126,14 +194,15 @@ class LeastSquaresLDACV(_IndicatorRegression):
     ----------
     alpha : array-like of shape (n_alphas,) or "auto", default="auto"
         The positive penalties to try. For a ridge, "auto" spans three decades to each side of the
-        default of `LeastSquaresLDA`; otherwise three decades down from the least penalty that
+        samples' mean squared length over ``n``, and further down if the choice of `LeastSquaresLDA`
+        lies there; otherwise three decades down from the least penalty that
         would leave no feature.
     l1_ratio : float, default=0.0
         From 0 (ridge) to 1 (lasso).
     n_alphas : int, default=30
         How many penalties "auto" tries.
     cv : int, splitter or iterable of (train, test) rows, default=5
-        A number gives that many stratified folds.
+        A number gives that many stratified folds, which keep any `groups` whole.
     tol : float, default=1e-4
     max_iter : int, default=10_000
         Both as in `LeastSquaresLDA`.
@@ -175,13 +244,16 @@ class LeastSquaresLDACV(_IndicatorRegression):
         self.tol = tol
         self.max_iter = max_iter
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    @all_or_nothing
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Choose the penalty, and find a component for each class.
 
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
+        groups : array-like of shape (n_samples,), optional
+            For the splitter: rows that belong together, such as those of one patient.
 
         Returns
         -------
@@ -189,14 +261,18 @@ class LeastSquaresLDACV(_IndicatorRegression):
         """
         samples, labels = self._read(X, y)
         matrix = for_solver(samples)
-        self.alphas_ = self._candidates(matrix, labels)
+        square = stand_in(matrix) if self._settings()[0] == 0 else None
+        tried = matrix if square is None else square
+        self.alphas_ = self._candidates(tried, labels)
         rows = np.arange(len(labels))
-        splits = check_cv(self.cv, labels, classifier=True).split(samples, labels)
+        is_grouped = groups is not None and isinstance(self.cv, Integral)
+        splitter = StratifiedGroupKFold(self.cv) if is_grouped else self.cv
+        splits = check_cv(splitter, labels, classifier=True).split(samples, labels, groups)
         folds = [(rows[training], rows[held_out]) for training, held_out in splits]
         if not folds:
             raise ValueError("cv gives no folds")
 
-        results = self._try_folds(matrix, labels, folds)
+        results = self._try_folds(tried, labels, folds)
         errors, converged = zip(*with_progress(results, total=len(folds), unit="fold"), strict=True)
         self.mse_path_ = np.column_stack(errors)
         best = self.alphas_[self.mse_path_.mean(axis=1).argmin()]

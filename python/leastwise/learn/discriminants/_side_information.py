@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leastwise._core import as_float_array
-from leastwise._core.discriminants import fit_side_information, project
+from leastwise._core.discriminants import fit_side_information
 from leastwise._scalars import count_or_none, flag, number
 from leastwise._types import FloatArray
+from leastwise.learn._fitting import all_or_nothing
 from leastwise.learn._projection import LinearProjection
-from leastwise.learn._validation import classification_data, new_samples_unread, training_samples
+from leastwise.learn._validation import classification_data, training_samples
 
 
 class SideInformationLDA(LinearProjection):
@@ -60,6 +61,7 @@ class SideInformationLDA(LinearProjection):
         self.pca_energy = pca_energy
         self.within_energy = within_energy
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from all the pairs that class labels imply, without listing them.
 
@@ -75,6 +77,7 @@ class SideInformationLDA(LinearProjection):
         samples, _, labels = classification_data(self, X, y)
         return self._solve(samples, labels)
 
+    @all_or_nothing
     def fit_pairs(self, X: ArrayLike, pairs: ArrayLike, same: ArrayLike) -> Self:
         """Learn from listed pairs.
 
@@ -117,10 +120,7 @@ class SideInformationLDA(LinearProjection):
         ndarray of shape (n_pairs,)
             From -1 to 1; zero for a sample that projects onto the mean.
         """
-        first, second = (
-            project(new_samples_unread(self, X, "components_"), self.components_.T, self._offset)
-            for X in (A, B)
-        )
+        first, second = (self._project(self._new_samples(X)) for X in (A, B))
         if len(first) != len(second):
             raise ValueError(f"A and B must have as many rows, not {len(first)} and {len(second)}")
         lengths = np.sqrt(_row_products(first, first) * _row_products(second, second))

@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 
 from leastwise._core.discriminants import fit_uncorrelated
 from leastwise._scalars import count, count_or_none, number
+from leastwise.learn._fitting import all_or_nothing, warn_unconverged
 from leastwise.learn._projection import LinearProjection
-from leastwise.learn._validation import classification_data, for_solver, warn_unconverged
+from leastwise.learn._validation import classification_data, for_solver
 
 
 class UncorrelatedLDA(LinearProjection):
@@ -23,9 +24,10 @@ class UncorrelatedLDA(LinearProjection):
         By default all that the data determine, which is at most ``n_classes - 1``.
     tol : float, default=1e-4
         The relative residual at which to stop. Only sparse samples are solved by iteration, and
-        only if they have over 4096 rows and columns.
+        only if they have over 512 rows and columns.
     max_iter : int, default=10_000
-        The most passes over such samples.
+        The most passes over such samples. Up to 4,096 rows or columns it does not apply: a direct
+        solve takes over once that is quicker.
 
     Attributes
     ----------
@@ -57,6 +59,7 @@ class UncorrelatedLDA(LinearProjection):
         self.tol = tol
         self.max_iter = max_iter
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the components.
 

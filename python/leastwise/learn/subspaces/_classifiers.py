@@ -7,25 +7,32 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from leastwise._core.subspaces import fit_subspaces, subspace_scores
-from leastwise._scalars import count_or_none, number, number_or_auto
+from leastwise._scalars import count_or_none, flag, number, number_or_auto
 from leastwise._types import FloatArray
-from leastwise.learn._validation import classification_data, new_samples_unread
+from leastwise.learn._fitting import all_or_nothing
+from leastwise.learn._validation import classification_data, in_blocks, new_samples_unread
 
 
 class _SubspaceClassifier(ClassifierMixin, BaseEstimator):
     _rule: ClassVar[str]
+    # Those of a model stored before there was a choice.
+    affine: bool | str = False
+    _hull: FloatArray | None = None
 
-    def __init__(self, *, alpha: float | str = "auto", rank: int | None = None) -> None:
+    def __init__(
+        self, *, alpha: float | str = "auto", rank: int | None = None, affine: bool | str = "auto"
+    ) -> None:
+        self.affine = affine
         self.alpha = alpha
         self.rank = rank
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Factor the training samples.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
-            Not centred: the subspaces pass through the origin.
         y : array-like of shape (n_samples,)
 
         Returns
@@ -33,10 +40,13 @@ class _SubspaceClassifier(ClassifierMixin, BaseEstimator):
         self
         """
         alpha, rank = number_or_auto("alpha", self.alpha), count_or_none("rank", self.rank)
+        affine = None if self.affine == "auto" else flag("affine", self.affine)
         self._weight = self._checked_weight()
         by_class = self._rule == "nearest"
         samples, self.classes_, labels = classification_data(self, X, y, any_size=by_class)
-        self._forms, self.alpha_ = fit_subspaces(samples, labels, self._rule, alpha, rank)
+        fit = fit_subspaces(samples, labels, self._rule, alpha, rank, affine)
+        self._forms, self._hull, self.alpha_ = fit["forms"], fit["hull"], fit["alpha"]
+        self.affine_ = self._hull is not None
         return self
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
@@ -51,7 +61,7 @@ class _SubspaceClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             For two classes, of shape (n_samples,): the second's score less the first's.
         """
-        scores = self._scores(X)
+        scores = self._scores(new_samples_unread(self, X, "alpha_"))
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -65,21 +75,16 @@ class _SubspaceClassifier(ClassifierMixin, BaseEstimator):
         -------
         ndarray of shape (n_samples,)
         """
-        winners: NDArray[np.intp] = self._scores(X).argmax(axis=1)
+        samples = new_samples_unread(self, X, "alpha_")
+        blocks = in_blocks(samples, len(self.classes_))
+        winners: NDArray[np.intp] = np.concatenate([self._scores(b).argmax(axis=1) for b in blocks])
         return self.classes_.take(winners)
 
-    def _scores(self, X: ArrayLike) -> FloatArray:
-        samples = new_samples_unread(self, X, "alpha_")
-        return subspace_scores(samples, self._forms, self._rule, self._weight)
+    def _scores(self, samples: FloatArray) -> FloatArray:
+        return subspace_scores(samples, self._forms, self._hull, self._rule, self._weight)
 
     def _checked_weight(self) -> float | None:
         return None
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        # Lines through the origin cannot separate the blobs in a plane that scikit-learn tries.
-        tags.classifier_tags.poor_score = True
-        return tags
 
 
 class NearestSubspaceClassifier(_SubspaceClassifier):
@@ -95,10 +100,15 @@ class NearestSubspaceClassifier(_SubspaceClassifier):
         keeps the rule sound when a class has more samples than there are features.
     rank : int, optional
         Measure instead to the span of so many leading singular directions of each class.
+    affine : bool or "auto", default="auto"
+        Measure to the affine hulls of the standardised samples, and not to spans through the
+        origin. `alpha` is then in variances of a feature, and 0.5 by default. "auto" takes hulls if
+        they classify better by leave-one-out, unless `alpha` or `rank` is given.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+    affine_ : bool
     alpha_ : float
         The ridge used, which is at least 1e-10 of the mean squared length.
 
@@ -126,10 +136,13 @@ class FarthestSubspaceClassifier(_SubspaceClassifier):
     rank : int, optional
         Measure instead to the span of so many leading singular directions of each ``B``. This
         takes a decomposition per class.
+    affine : bool or "auto", default="auto"
+        As in `NearestSubspaceClassifier`.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+    affine_ : bool
     alpha_ : float
 
     Examples
@@ -141,6 +154,12 @@ class FarthestSubspaceClassifier(_SubspaceClassifier):
     """
 
     _rule = "farthest"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # In a plane, any two of scikit-learn's three blobs pass near the third.
+        tags.classifier_tags.poor_score = True
+        return tags
 
 
 class NearestFarthestSubspaceClassifier(_SubspaceClassifier):
@@ -155,12 +174,15 @@ class NearestFarthestSubspaceClassifier(_SubspaceClassifier):
         As in `NearestSubspaceClassifier`.
     rank : int, optional
         Truncates the span of the other classes, and leaves that of the class itself whole.
+    affine : bool or "auto", default="auto"
+        As in `NearestSubspaceClassifier`.
     nearest_weight : float, optional
         A weight ``w`` from 0 to 1 makes the score ``(1 - w) l - w d`` instead.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+    affine_ : bool
     alpha_ : float
 
     Examples
@@ -180,9 +202,10 @@ class NearestFarthestSubspaceClassifier(_SubspaceClassifier):
         *,
         alpha: float | str = "auto",
         rank: int | None = None,
+        affine: bool | str = "auto",
         nearest_weight: float | None = None,
     ) -> None:
-        super().__init__(alpha=alpha, rank=rank)
+        super().__init__(alpha=alpha, rank=rank, affine=affine)
         self.nearest_weight = nearest_weight
 
     def _checked_weight(self) -> float | None:

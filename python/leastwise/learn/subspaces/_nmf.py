@@ -8,18 +8,18 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
-from leastwise._core import as_float_array
 from leastwise._core.discriminants import project
 from leastwise._core.subspaces import Factorization, parts_discriminant, parts_encoder
 from leastwise._jobs import with_progress
 from leastwise._scalars import count, count_or_none, flag, number
 from leastwise._types import FloatArray
-from leastwise.learn._projection import LinearProjection
+from leastwise.learn._fitting import all_or_nothing, warn_unconverged
+from leastwise.learn._projection import LinearProjection, rebuild
 from leastwise.learn._validation import (
     classification_data,
+    finite_rows,
     new_samples_unread,
     training_samples,
-    warn_unconverged,
 )
 
 _DEFAULT_PARTS = 81
@@ -34,6 +34,7 @@ class _PartsModel(LinearProjection):
         wanted = count_or_none("n_components", self.n_components, high=_MAX_PARTS)
         parts = wanted or min(_DEFAULT_PARTS, rows, columns)
         max_iter, tol = count("max_iter", self.max_iter), number("tol", self.tol)
+        samples = finite_rows(samples)
         check_non_negative(samples, f"{type(self).__name__} (input X)")
         if getattr(X, "dtype", None) == np.float32:
             samples = np.require(samples, np.float32, "A")
@@ -111,6 +112,7 @@ class LocalNMF(_PartsModel):
         self.tol = tol
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the parts.
 
@@ -157,10 +159,7 @@ class LocalNMF(_PartsModel):
         ndarray of shape (n_samples, n_features)
         """
         check_is_fitted(self, "components_")
-        codes, (parts, features) = as_float_array("X", X), self.components_.shape
-        if codes.ndim != 2 or codes.shape[1] != parts:
-            raise ValueError(f"X must have shape (n_samples, {parts}), not {codes.shape}")
-        return project(codes, self.components_, np.zeros(features))
+        return rebuild(X, self.components_, np.zeros(self.n_features_in_))
 
 
 class LocalNMFLDA(_PartsModel):
@@ -213,6 +212,7 @@ class LocalNMFLDA(_PartsModel):
         self.tol = tol
         self.random_state = random_state
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the parts, and the directions that combine them.
 

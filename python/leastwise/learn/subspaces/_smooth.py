@@ -1,12 +1,12 @@
 """Linear models whose weights are smooth along a signal, an image or a volume."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from leastwise._core import FitError
 from leastwise._core.subspaces import (
@@ -17,7 +17,8 @@ from leastwise._core.subspaces import (
 )
 from leastwise._scalars import count, count_or_none, flag, number_or_auto
 from leastwise._types import FloatArray
-from leastwise.learn._projection import LinearPrediction, LinearProjection
+from leastwise.learn._fitting import all_or_nothing, require_refit, warn
+from leastwise.learn._projection import LinearPrediction, LinearProjection, rebuild
 from leastwise.learn._validation import (
     classification_data,
     refuse_oversized,
@@ -43,7 +44,7 @@ def _fit_on_grid(estimator: Any, solve: Callable[..., Any]) -> dict[str, Any]:
             f"the data are far smoother on a grid of {tuple(shape[::-1])} than of {tuple(shape)}: "
             "grid_shape should be the shape of one sample before it was flattened, rows first"
         )
-        warnings.warn(message, UserWarning, stacklevel=3)
+        warn(message, depth=1)
     return fit
 
 
@@ -90,6 +91,7 @@ class SmoothRegression(LinearPrediction):
         self.grid_shape = grid_shape
         self.alpha = alpha
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the coefficients.
 
@@ -104,7 +106,7 @@ class SmoothRegression(LinearPrediction):
         """
         refuse_oversized(X)
         samples, target, _ = regression_data(self, X, y)
-        fit = _fit_on_grid(self, partial(smooth_regression, samples, target))
+        fit = _fit_on_grid(self, partial(smooth_regression, samples, target.ravel()))
         self.coef_ = fit["directions"].ravel()
         self.intercept_ = float(target.mean() - np.einsum("i,i", fit["mean"], self.coef_))
         return self
@@ -159,6 +161,7 @@ class SmoothLDA(_SmoothProjection):
     (1797, 9)
     """
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Find the components.
 
@@ -197,6 +200,9 @@ class SmoothPCA(_SmoothProjection):
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
+    explained_variance_ratio_ : ndarray of shape (n_components,)
+        The share of the samples' variance that each component restores in `inverse_transform`.
+        The scores are uncorrelated, so the shares add up; under a penalty they need not descend.
     mean_ : ndarray of shape (n_features,)
     alpha_ : float
 
@@ -210,6 +216,7 @@ class SmoothPCA(_SmoothProjection):
 
     _needs_labels = False
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the components.
 
@@ -224,8 +231,25 @@ class SmoothPCA(_SmoothProjection):
         """
         wanted = count_or_none("n_components", self.n_components)
         solve = partial(smooth_components, _several_samples(self, X), components=wanted)
-        self._set_projection(_fit_on_grid(self, solve))
+        fit = _fit_on_grid(self, solve)
+        self._set_projection(fit)
+        self._loadings, self.explained_variance_ratio_ = fit["loadings"], fit["shares"]
         return self
+
+    def inverse_transform(self, X: ArrayLike) -> FloatArray:
+        """Rebuild samples from their scores, by least squares on the training samples.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_components)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+        """
+        check_is_fitted(self, "components_")
+        require_refit(self, "_loadings")
+        return rebuild(X, self._loadings, self.mean_)
 
 
 class _SmoothEmbedding(_SmoothProjection):
@@ -244,6 +268,7 @@ class _SmoothEmbedding(_SmoothProjection):
         self.supervised = supervised
         self.n_neighbors = n_neighbors
 
+    @all_or_nothing
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Find the components.
 

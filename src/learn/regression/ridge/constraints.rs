@@ -4,7 +4,7 @@
 //! holds, with a factor of one. The other coefficients are free. Unlike an orthogonal basis of the
 //! null space, this keeps columns of very different size apart, and makes `b_j = 0` exactly so.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, Zip};
 
 use crate::error::{Error, Result, require_at_most, require_finite};
 use crate::learn::regression::linear::MAX_FEATURES;
@@ -33,17 +33,16 @@ pub struct Eliminated {
 }
 
 impl Constraints<'_> {
-    /// Eliminates, for features in these `units`; the last unit is the target's.
+    /// Eliminates, for features in these `units`.
     pub(super) fn eliminate(self, units: ArrayView1<f64>) -> Result<Eliminated> {
-        let features = units.len() - 1;
+        let features = units.len();
         self.validate(features)?;
-        let (target_unit, units) = (units[features], units.split_at(Axis(0), features).0);
         let largest = |row: ArrayView1<f64>| row.fold(0.0, |most: f64, x| most.max(x.abs()));
         let (mut rows, mut values) = (Array2::zeros((0, features)), Vec::new());
         let (mut pivots, mut redundant) = (Vec::new(), Vec::new());
         for (index, given) in self.matrix.rows().into_iter().enumerate() {
             checkpoint()?;
-            let (mut row, mut value) = (&given / &units, self.values[index] / target_unit);
+            let (mut row, mut value) = (&given / &units, self.values[index]);
             let (given_size, working_size) = (largest(given), largest(row.view()));
             for ((earlier, earlier_value), &pivot) in rows.outer_iter().zip(&values).zip(&pivots) {
                 let factor: f64 = row[pivot];
@@ -77,9 +76,13 @@ impl Constraints<'_> {
     }
 
     /// Refuses a solution that breaks a constraint which elimination found redundant.
-    pub(super) fn require_met(self, eliminated: &Eliminated, solution: &Array1<f64>) -> Result<()> {
+    pub(super) fn require_met(
+        self,
+        eliminated: &Eliminated,
+        solution: ArrayView1<f64>,
+    ) -> Result<()> {
         for &index in &eliminated.redundant {
-            let (terms, value) = (&self.matrix.row(index) * solution, self.values[index]);
+            let (terms, value) = (&self.matrix.row(index) * &solution, self.values[index]);
             if (terms.sum() - value).abs() > TOLERANCE * (terms.abs().sum() + value.abs()) {
                 return Err(Error::undetermined(format!(
                     "the constraints contradict each other: row {index} asks for {value}, \
@@ -110,10 +113,10 @@ impl Constraints<'_> {
 
 impl Eliminated {
     /// Sets the pivots so that the constraints hold.
-    pub fn enforce(&self, coefficients: &mut Array1<f64>) {
+    pub fn enforce(&self, mut coefficients: ArrayViewMut1<f64>) {
         for ((row, value), &pivot) in self.rows.outer_iter().zip(&self.values).zip(&self.pivots) {
             coefficients[pivot] = 0.0;
-            coefficients[pivot] = value - row.dot(coefficients);
+            coefficients[pivot] = value - row.dot(&coefficients);
         }
     }
 

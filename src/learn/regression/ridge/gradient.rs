@@ -5,12 +5,19 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, ArrayView1};
+use ndarray::{Array1, ArrayView1, ArrayView2};
 
 use super::design::Design;
 use crate::error::Result;
+use crate::linalg::centered::Table;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
+
+/// Entries in one task of a pass over the rows.
+const TASK_ENTRIES: usize = 1 << 18;
+
+/// The samples and one target, as they were given.
+pub type Raw<'a, 'b, 'c> = (&'a Table<'b>, ArrayView1<'c, f64>);
 
 /// Sums over the residuals `e = y - intercept - X coefficients`, in working units.
 pub struct Gradient {
@@ -91,20 +98,31 @@ impl<S: Simd> Doubled<S> {
 }
 
 impl Gradient {
-    pub fn at(design: &Design, coefficients: ArrayView1<f64>, intercept: f64) -> Result<Self> {
+    pub fn at(
+        design: &Design,
+        raw: Raw,
+        coefficients: ArrayView1<f64>,
+        intercept: f64,
+    ) -> Result<Self> {
         let coefficients = coefficients.to_vec();
-        vectorized!(simd => Self::summed(simd, design, &coefficients, intercept))
+        vectorized!(simd => Self::summed(simd, design, raw, &coefficients, intercept))
     }
 
     #[simd]
     fn summed<S: Simd>(
         simd: S,
         design: &Design,
+        raw: Raw,
         coefficients: &[f64],
         intercept: f64,
     ) -> Result<Self> {
-        let sums = |rows| Ok(sums_over(simd, design, rows, coefficients, intercept));
-        let mut parts = parallel_map(design.tasks(), sums)?;
+        let (rows, features) = design.dim();
+        let height = padded(TASK_ENTRIES / features).max(32 * LANES);
+        let mut parts = parallel_map((0..rows).step_by(height), |top| {
+            let rows = top..rows.min(top + height);
+            let tile = raw.0.tile(rows.clone(), 0..features);
+            Ok(sums_over(simd, design, (tile.view(), raw.1), rows, coefficients, intercept))
+        })?;
         let (mut sums, mut squares) = parts.pop().unwrap_or_default();
         for (part, part_squares) in parts {
             squares += part_squares;
@@ -127,6 +145,7 @@ impl Gradient {
 fn sums_over<S: Simd>(
     simd: S,
     design: &Design,
+    (tile, target): (ArrayView2<f64>, ArrayView1<f64>),
     rows: Range<usize>,
     coefficients: &[f64],
     intercept: f64,
@@ -141,11 +160,11 @@ fn sums_over<S: Simd>(
         for (lane, row) in (first..rows.end).take(LANES).enumerate() {
             weights[lane] = design.centering.weight(row);
             if weights[lane] > 0.0 {
-                (lanes[lane], targets[lane]) =
-                    (design.observations.row(row), design.observations.target[row]);
+                lanes[lane] = tile.row(row - rows.start).to_slice().expect("rows are contiguous");
+                targets[lane] = target[row];
             }
         }
-        let mut residual = Doubled::new(targets * factors[features]);
+        let mut residual = Doubled::new(targets);
         residual.add(f64x8::splat(simd, -intercept));
         for (index, column) in columns.iter_mut().enumerate() {
             let values = std::array::from_fn(|lane| lanes[lane][index]);

@@ -1,11 +1,11 @@
 //! The penalty `b'K b`: as the caller gives it, and in working units.
 
-use ndarray::{Array1, Array2, ArrayD, ArrayView1, ArrayViewD, Axis, Ix2, s};
+use ndarray::{Array1, Array2, ArrayD, ArrayView2, ArrayViewD, Axis, Ix2, s};
 
 use super::design::Design;
 use crate::error::{Error, Result, require_at_most, require_finite};
-use crate::learn::regression::linear::MAX_FEATURES;
-use crate::linalg::dense::{apply, gram, symmetric_eigen};
+use crate::learn::regression::linear::{MAX_FEATURES, scale_rows};
+use crate::linalg::dense::{gram, product, symmetric_eigen};
 
 /// Asymmetry or a negative eigenvalue up to this share of the matrix is rounding.
 const ROUNDING: f64 = 1e-10;
@@ -20,7 +20,7 @@ pub enum Penalty {
 impl Penalty {
     /// Reads a number, a vector or a matrix.
     pub fn new(alpha: ArrayViewD<f64>, design: &Design) -> Result<Self> {
-        let (features, units) = (design.features(), root_units(design));
+        let (features, units) = (design.dim().1, root_units(design));
         if alpha.ndim() > 2 || alpha.shape().iter().any(|&length| length != features) {
             let problem = format!(
                 "must be a number, or have shape ({features},) or ({features}, {features}), \
@@ -44,12 +44,29 @@ impl Penalty {
         Ok(Self::Diagonal(working.mapv(|entry| entry.min(OVERWHELMING))))
     }
 
-    /// `K b`.
-    pub fn times(&self, coefficients: ArrayView1<f64>) -> Array1<f64> {
+    /// `K`.
+    pub fn matrix(&self) -> Result<Array2<f64>> {
         match self {
-            Self::Diagonal(diagonal) => diagonal * &coefficients,
-            Self::Root(root) => apply(root.t(), apply(root.view(), coefficients).view()),
+            Self::Diagonal(diagonal) => Ok(Array2::from_diag(diagonal)),
+            Self::Root(root) => gram(root.view()),
         }
+    }
+
+    /// `K B`.
+    pub fn times(&self, coefficients: ArrayView2<f64>) -> Result<Array2<f64>> {
+        match self {
+            Self::Diagonal(diagonal) => Ok(scale_rows(coefficients.to_owned(), diagonal)),
+            Self::Root(root) => product(root.t(), product(root.view(), coefficients)?.view()),
+        }
+    }
+
+    /// `D`, with `K = D^2`, if every column of `X D^-1` would still show beside the others.
+    pub fn metric(&self) -> Option<Array1<f64>> {
+        const MAX_RANGE: f64 = 1e16;
+        let Self::Diagonal(diagonal) = self else { return None };
+        let least = diagonal.fold(f64::INFINITY, |least, &entry| least.min(entry));
+        (least > 1e-100 && diagonal.iter().all(|&entry| entry <= MAX_RANGE * least))
+            .then(|| diagonal.sqrt())
     }
 
     /// `L`, without rows of zeros.
@@ -79,7 +96,7 @@ impl Penalty {
 
 /// The working unit of each column of `L`.
 fn root_units(design: &Design) -> Array1<f64> {
-    &design.units.slice(s![..-1]) * design.weight_unit.sqrt()
+    &design.units * design.weight_unit.sqrt()
 }
 
 /// Works at a unit diagonal, so that no feature's penalty is lost for its units.

@@ -1,29 +1,28 @@
-//! Penalties that shrink each singular direction on its own, and the rules that choose them.
+//! Penalties that shrink each singular direction on its own, and the criteria that choose them.
 //!
-//! In a metric `D`, the feasible changes of `X D^-1` have singular values `s`, along which the
-//! target has coordinates `z`. A penalty `k` keeps the share `s^2 / (s^2 + k)` of each. So one
-//! decomposition serves every `k`, and wide data need no features-by-features matrix.
+//! The matrix of the standard form has singular values `s`, along which a target has coordinates
+//! `z`. A penalty `k` keeps the share `s^2 / (s^2 + k)` of each. So one decomposition serves every
+//! `k` and every target, and wide data need no features-by-features matrix.
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, Zip, s};
 
-use super::constraints::Eliminated;
-use super::design::Design;
+use super::design::{Condensed, Design};
 use super::penalty::Penalty;
-use super::system::System;
+use super::standard::Standard;
 use crate::error::{Error, Result, choose, require_at_most};
-use crate::learn::penalty::{NEGLIGIBLE, least_scoring};
+use crate::learn::penalty::{Evidence, NEGLIGIBLE, Unpenalized};
 use crate::learn::regression::linear::{MAX_FEATURES, scale_rows};
-use crate::linalg::dense::qr::triangle_of_blocks;
-use crate::linalg::dense::{apply, product, solve_lower_triangular};
+use crate::linalg::dense::{add_product, product};
+use crate::linalg::operator::Operator;
 use crate::linalg::spectrum::Spectrum;
-use crate::runtime::{checkpoint, parallel_map};
 
 /// Rows whose leave-one-out errors stay in cache.
-const BLOCK_ROWS: usize = 256;
+const BLOCK_ROWS: usize = 512;
 
 /// How the data choose the penalty.
 #[derive(Clone, Copy)]
 pub enum Criterion {
+    RestrictedLikelihood,
     GeneralizedCrossValidation,
     LeaveOneOut,
     PerDirection,
@@ -31,199 +30,168 @@ pub enum Criterion {
 
 impl Criterion {
     pub fn from_name(name: &str) -> Result<Self> {
-        let rules = [
+        let criteria = [
+            ("reml", Self::RestrictedLikelihood),
             ("gcv", Self::GeneralizedCrossValidation),
             ("loo", Self::LeaveOneOut),
             ("per_direction", Self::PerDirection),
         ];
-        choose("alpha", name, &rules)
+        choose("alpha", name, &criteria)
     }
 }
 
-pub struct Directions<'a, 'data> {
-    design: &'a Design<'data>,
-    metric: Array1<f64>,
-    /// The feasible coefficients that are shortest in the metric.
-    start: Array1<f64>,
-    /// `D^-1 V`.
-    vectors: Array2<f64>,
+pub struct Directions<'a, 'design, 'standard> {
+    design: &'a Design<'design>,
+    standard: &'a Standard<'standard>,
+    spectrum: Spectrum<'a>,
+    left: Array2<f64>,
     /// `s^2`.
-    strengths: Array1<f64>,
-    coordinates: Array1<f64>,
-    /// The squared error without a penalty.
-    least_error: f64,
+    pub strengths: Array1<f64>,
+    /// A column for each target, as has the next.
+    coordinates: Array2<f64>,
+    /// Of the standard form, without a penalty.
+    residuals: Array2<f64>,
+    least_errors: Array1<f64>,
 }
 
-impl<'a, 'data> Directions<'a, 'data> {
+impl<'a, 'design, 'standard> Directions<'a, 'design, 'standard> {
     pub fn new(
-        design: &'a Design<'data>,
-        reduced: &Array2<f64>,
-        constraints: &Eliminated,
-        metric: Array1<f64>,
+        design: &'a Design<'design>,
+        data: Option<&Condensed>,
+        standard: &'a Standard<'standard>,
+        matrix: &'a dyn Operator,
     ) -> Result<Self> {
-        let mut matrix = reduced.slice(s![.., ..-1]).to_owned() * metric.recip();
-        for feature in (0..metric.len()).filter(|&feature| design.is_constant[feature]) {
-            matrix.column_mut(feature).fill(0.0);
-        }
-        let mut target = reduced.slice(s![.., -1]).to_owned();
-        let mut start = Array1::zeros(metric.len());
-        let mut floor = 0.0;
-        if !constraints.rows.is_empty() {
-            let (normals, offsets) = orthonormalized(constraints, &metric)?;
-            start = apply(normals.t(), offsets.view());
-            target -= &apply(matrix.view(), start.view());
-            floor = 1e-14 * matrix.pow2().sum().sqrt();
-            matrix -= &product(product(matrix.view(), normals.t())?.view(), normals.view())?;
-        }
-
-        let matrix = matrix.view();
-        let spectrum = Spectrum::of(&matrix)?;
-        let above_rounding = spectrum.values.iter().take_while(|&&value| value > floor).count();
-        let rank = above_rounding.min(constraints.free.len()).min(design.free_rows());
+        let spectrum = Spectrum::of(matrix)?;
+        let above_rounding = spectrum.values.iter().take_while(|&&s| s > standard.floor).count();
+        let rank =
+            above_rounding.min(design.dim().1 - standard.normals.nrows()).min(design.free_rows);
         let left = spectrum.left(rank)?;
-        let coordinates = apply(left.t(), target.view());
-        let residual = target - apply(left.view(), coordinates.view());
+        let coordinates = product(left.t(), standard.targets.view())?;
+        let residuals = &standard.targets - product(left.view(), coordinates.view())?;
+        let mut least_errors = residuals.pow2().sum_axis(Axis(0));
+        data.inspect(|data| least_errors += &data.outside);
+        let strengths = spectrum.values.slice(s![..rank]).pow2();
         Ok(Self {
             design,
-            start: start / &metric,
-            vectors: scale_rows(spectrum.right(rank)?, &metric.recip()),
-            metric,
-            strengths: spectrum.values.slice(s![..rank]).pow2(),
+            standard,
+            spectrum,
+            left,
+            strengths,
             coordinates,
-            least_error: residual.dot(&residual),
+            residuals,
+            least_errors,
         })
     }
 
-    /// The system for the penalty `k D^2`.
-    pub fn uniform(self, penalty: f64) -> System {
+    /// The penalty on each direction for one target, and all of them as a `K`.
+    pub fn choose(&self, criterion: Criterion, target: usize) -> Result<(Array1<f64>, Penalty)> {
+        let evidence = Evidence {
+            strengths: self.strengths.view(),
+            coordinates: self.coordinates.slice(s![.., target..=target]),
+            outside: self.least_errors[target],
+            freedom: self.design.free_rows,
+        };
+        let penalty = match criterion {
+            Criterion::RestrictedLikelihood => evidence.likeliest()?,
+            Criterion::GeneralizedCrossValidation => evidence.generalized()?,
+            Criterion::LeaveOneOut => self.left_out(&evidence, target)?,
+            Criterion::PerDirection => return self.per_direction(target),
+        };
         let each = Array1::from_elem(self.strengths.len(), penalty);
-        let diagonal = Penalty::Diagonal(self.metric.pow2() * penalty);
-        self.system(diagonal, each.view())
+        Ok((each, Penalty::Diagonal(self.standard.metric.pow2() * penalty)))
     }
 
-    pub fn chosen_by(self, rule: Criterion) -> Result<System> {
-        let scores = |penalties: &[f64]| match rule {
-            Criterion::LeaveOneOut => self.leave_one_out(penalties),
-            _ => Ok(self.generalized_cross_validation(penalties)),
-        };
-        if matches!(rule, Criterion::PerDirection) {
-            return self.per_direction();
+    /// The coefficients, given a row of penalties for each direction.
+    pub fn solve(&self, penalties: &Array2<f64>) -> Result<Array2<f64>> {
+        let strengths = self.strengths.view().insert_axis(Axis(1));
+        let mut along = Array2::zeros((self.spectrum.rank(), self.coordinates.ncols()));
+        let shrunk = &self.coordinates * &strengths.sqrt() / (penalties + &strengths);
+        along.slice_mut(s![..strengths.nrows(), ..]).assign(&shrunk);
+        Ok(self.standard.coefficients(self.spectrum.combine_right(along.view())?))
+    }
+
+    /// For the first target: `C`, with `C C' = M X'X M`; `2 tr H - tr H^2`; and the squared error.
+    pub fn covariance_root(&self, penalties: ArrayView1<f64>) -> Result<(Array2<f64>, f64, f64)> {
+        let totals = &self.strengths + &penalties;
+        let lost = &penalties / &totals;
+        let squares = self.least_errors[0] + (&lost * &self.coordinates.column(0)).pow2().sum();
+        Ok((self.vectors()? * (self.strengths.sqrt() / totals), (1.0 - lost.pow2()).sum(), squares))
+    }
+
+    /// Columns that span the feasible changes which no row sees, for features of unit length.
+    pub fn null_space(&self) -> Result<Array2<f64>> {
+        /// An entry of a projector this small is rounding.
+        const ROUNDING: f64 = 1e-8;
+        let (features, normals) = (self.design.dim().1, self.standard.normals.view());
+        if self.strengths.len() + normals.nrows() == features {
+            return Ok(Array2::zeros((features, 0)));
         }
-        let penalty = least_scoring(self.strengths.view(), scores)?;
-        Ok(self.uniform(penalty))
+        require_at_most("the number of features for intervals", features, MAX_FEATURES)?;
+        let (mut projector, right) =
+            (Array2::eye(features), self.spectrum.right(self.strengths.len())?);
+        add_product(projector.view_mut(), -1.0, right.view(), right.t());
+        add_product(projector.view_mut(), -1.0, normals.t(), normals);
+        projector.mapv_inplace(|entry| if entry.abs() < ROUNDING { 0.0 } else { entry });
+        let open = Vec::from_iter((0..features).filter(|&at| projector[[at, at]] > 0.0));
+        Ok(scale_rows(projector.select(Axis(1), &open), &self.standard.metric.recip()))
     }
 
-    fn system(self, penalty: Penalty, each: ArrayView1<f64>) -> System {
-        let totals = &self.strengths + &each;
-        let spare_rows = (self.design.free_rows() - totals.len()) as f64;
-        System {
-            penalty,
-            start: self.start,
-            covariance_root: &self.vectors * &(self.strengths.sqrt() / &totals),
-            inverse_root: self.vectors * totals.sqrt().recip(),
-            residual_freedom: spare_rows + (&each / &totals).pow2().sum(),
-        }
+    /// `D^-1 V`.
+    fn vectors(&self) -> Result<Array2<f64>> {
+        Ok(scale_rows(self.spectrum.right(self.strengths.len())?, &self.standard.metric.recip()))
     }
 
-    /// `k_i = v / a_i^2`, with the variance `v` and coefficients `a` of the unpenalised fit.
-    fn per_direction(self) -> Result<System> {
-        require_at_most("the number of features for this alpha", self.metric.len(), MAX_FEATURES)?;
-        let spare_rows = self.design.free_rows() - self.strengths.len();
+    /// Hoerl and Kennard's `k_i = v / a_i^2`, from the variance and coefficients without a penalty.
+    fn per_direction(&self, target: usize) -> Result<(Array1<f64>, Penalty)> {
+        require_at_most(
+            "the number of features for this alpha",
+            self.design.dim().1,
+            MAX_FEATURES,
+        )?;
+        let spare_rows = self.design.free_rows - self.strengths.len();
         if spare_rows == 0 {
-            return Err(Error::undetermined(format!(
-                "alpha=\"per_direction\" needs more than {} sample(s), to measure the noise: \
-                 use \"gcv\"",
-                self.design.used_rows
-            )));
+            return Err(Error::undetermined(
+                "alpha=\"per_direction\" needs more samples than coefficients, to measure the noise: \
+                 use \"reml\"",
+            ));
         }
-        let variance = self.least_error / (spare_rows as f64 + self.extra_repeats());
-        let each = Zip::from(&self.strengths).and(&self.coordinates).map_collect(|strength, z| {
-            strength * (variance / (z * z)).min(NEGLIGIBLE.recip()).max(NEGLIGIBLE)
-        });
-        let root = (&self.vectors * &each.sqrt()).reversed_axes() * self.metric.pow2();
-        Ok(self.system(Penalty::Root(root), each.view()))
+        let variance = self.least_errors[target] / spare_rows as f64;
+        let each = Zip::from(&self.strengths).and(self.coordinates.column(target)).map_collect(
+            |strength, z| strength * (variance / (z * z)).min(NEGLIGIBLE.recip()).max(NEGLIGIBLE),
+        );
+        let root = (self.vectors()? * each.sqrt()).reversed_axes() * self.standard.metric.pow2();
+        Ok((each, Penalty::Root(root)))
     }
 
-    /// The observations beyond one a row that whole-number weights stand for.
-    fn extra_repeats(&self) -> f64 {
-        let Design { total_weight, weight_unit, used_rows, .. } = *self.design;
-        if !self.design.has_repeats() {
-            return 0.0;
+    fn left_out(&self, evidence: &Evidence, target: usize) -> Result<f64> {
+        let (design, rows, column) = (self.design, self.design.dim().0, target..=target);
+        // Where the rows were condensed, they are taken to the singular directions afresh.
+        let mut maps = None;
+        if self.left.nrows() < rows {
+            let unpenalized = self.solve(&Array2::zeros(self.coordinates.dim()))?;
+            maps = Some((
+                self.vectors()? / self.strengths.sqrt(),
+                unpenalized.slice_move(s![.., column.clone()]),
+            ));
         }
-        (total_weight * weight_unit).round().min(1e100) - used_rows as f64
-    }
-
-    /// `RSS / (n - tr H)^2`, in a form that stays accurate as both tend to zero.
-    fn generalized_cross_validation(&self, penalties: &[f64]) -> Vec<f64> {
-        let spare_rows = self.design.free_rows() - self.strengths.len();
-        let least_error = if spare_rows == 0 { 0.0 } else { self.least_error };
-        let least_freedom = spare_rows as f64 + self.extra_repeats();
-        let score = |&penalty: &f64| {
-            let (mut error, mut freedom) = (least_error, least_freedom);
-            for (strength, coordinate) in self.strengths.iter().zip(&self.coordinates) {
-                let lost = penalty / (strength + penalty);
-                error += (lost * coordinate).powi(2);
-                freedom += lost;
-            }
-            error / (freedom * freedom)
-        };
-        penalties.iter().map(score).collect()
-    }
-
-    /// `sum w (e / (1 - h))^2`, with `e` and `1 - h` as additions to their unpenalised values.
-    fn leave_one_out(&self, penalties: &[f64]) -> Result<Vec<f64>> {
-        /// A row with a leverage this near to one is met exactly by the unpenalised fit.
-        const SATURATED: f64 = 1e-9;
-        let (design, has_repeats) = (self.design, self.design.has_repeats());
-        let lost = Array2::from_shape_fn((self.strengths.len(), penalties.len()), |(at, trial)| {
-            penalties[trial] / (self.strengths[at] + penalties[trial])
-        });
-        let lost_target = &lost * &self.coordinates.view().insert_axis(Axis(1));
-        let whitening = &self.vectors / &self.strengths.sqrt();
-        let unpenalized = apply(whitening.view(), self.coordinates.view()) + &self.start;
-        let mean_leverage = f64::from(design.observations.has_intercept) / design.total_weight;
-
-        let parts = parallel_map(design.tasks(), |rows| {
-            let mut scores = Array1::<f64>::zeros(penalties.len());
-            for first in rows.clone().step_by(BLOCK_ROWS) {
-                checkpoint()?;
-                let block = design.block(first..rows.end.min(first + BLOCK_ROWS));
-                let (features, target) = (block.slice(s![.., ..-1]), block.slice(s![.., -1]));
-                let left = product(features, whitening.view())?;
-                let (residuals, squares) =
-                    (&target - apply(features, unpenalized.view()), left.pow2());
-                let more_residual = product(left.view(), lost_target.view())?;
-                let less_leverage = product(squares.view(), lost.view())?;
-                for (index, squares) in squares.outer_iter().enumerate() {
-                    let weight = design.centering.weight(first + index);
-                    let repeats = if has_repeats { weight * design.weight_unit } else { 1.0 };
-                    let share = repeats.max(1.0).recip();
-                    let slack = 1.0 - share * (squares.sum() + weight * mean_leverage);
-                    let (residual, slack) =
-                        if slack < SATURATED { (0.0, 0.0) } else { (residuals[index], slack) };
-                    Zip::from(&mut scores)
-                        .and(more_residual.row(index))
-                        .and(less_leverage.row(index))
-                        .for_each(|score, more, less| {
-                            *score += ((residual + more) / (slack + share * less)).powi(2);
-                        });
+        let share = f64::from(design.centering.removes_mean) / design.total_weight;
+        evidence.left_out(rows.div_ceil(BLOCK_ROWS), |block| {
+            let run = block * BLOCK_ROWS..rows.min((block + 1) * BLOCK_ROWS);
+            let mean_leverages =
+                run.clone().map(|row| share * design.centering.weight(row)).collect();
+            let (own, part) = (s![run.clone(), ..], s![run.clone(), column.clone()]);
+            let (left, residuals) = match &maps {
+                None => (self.left.slice(own).to_owned(), self.residuals.slice(part).to_owned()),
+                Some((whitening, unpenalized)) => {
+                    let features = design.features.rows(run, 0);
+                    let fitted = product(features.view(), unpenalized.view())?;
+                    (
+                        product(features.view(), whitening.view())?,
+                        &design.targets.slice(part) - fitted,
+                    )
                 }
-            }
-            Ok(scores)
-        })?;
-        Ok(parts.into_iter().reduce(|total, part| total + part).unwrap_or_default().to_vec())
+            };
+            Ok(Unpenalized { left, residuals, mean_leverages })
+        })
     }
-}
-
-/// The same constraints on `D b`, with orthonormal rows.
-fn orthonormalized(
-    constraints: &Eliminated,
-    metric: &Array1<f64>,
-) -> Result<(Array2<f64>, Array1<f64>)> {
-    let (mut normals, mut offsets) = (&constraints.rows / metric, constraints.values.clone());
-    let columns = normals.t();
-    let upper = triangle_of_blocks(columns.dim(), |rows| columns.slice_move(s![rows, ..]).into())?;
-    solve_lower_triangular(upper.t(), normals.view_mut());
-    solve_lower_triangular(upper.t(), offsets.view_mut().insert_axis(Axis(1)));
-    Ok((normals, offsets))
 }

@@ -1,74 +1,166 @@
-//! Robust linear regression: an M-estimate, by the shared reweighting loop.
+//! Robust linear regression: Yohai's MM-estimate, or an M-estimate under another loss.
 //!
-//! Huber's loss is convex, and starts from least squares. A loss that rejects rows outright has
-//! many minima, and starts from a high-breakdown fit.
-//!
-//! The covariance is Huber's first form, `k^2 sum(psi^2) / (n - p) / mean(psi')^2 (X'X)^-1` with
-//! `k = 1 + p var(psi') / (n mean(psi')^2)`. A loss that rejects rows has `X'W X / mean(w)` in place
-//! of `X'X`, or a rejected row far out in `X` would still shrink the errors.
+//! Tukey's loss has many minima. So an S-estimate first finds the plane of the majority and the
+//! noise level, and the shared reweighting loop then makes it efficient, with that level held.
+//! Huber's loss is convex: it starts from least squares, and finds its level as it goes.
 
-mod design;
-mod levels;
-mod leverage;
+mod covariance;
+mod exchange;
 mod plane;
+mod rows;
+mod s_estimate;
 mod start;
+mod whitening;
 
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, s};
 
-use self::design::Whitening;
-use self::leverage::Leverage;
-use self::plane::{Columns, Plane};
-use super::linear::{Estimate, MAX_FEATURES, Observations};
+use self::covariance::Spread;
+use self::exchange::Exchange;
+use self::plane::Plane;
+use self::rows::Rows;
+use self::whitening::Whitening;
+use super::linear::{MAX_FEATURES, Observations, require_no_overflow};
 use crate::error::{Error, Result, require_at_most};
 use crate::linalg::dense::{apply, product};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 use crate::solve::Termination;
-use crate::solve::irls::{MEstimate, Model, Options, Problem};
-use crate::solve::loss::{Loss, OUTLIER_SCALES, tukey_loss};
-
-/// Rounds in which rows that the start lost may be recovered: one can hide another.
-const RECOVERY_ROUNDS: usize = 8;
+use crate::solve::irls::{MEstimate, Options, Problem};
+use crate::solve::loss::{GAUSSIAN_MEDIAN, Loss, OUTLIER_SCALES};
 
 pub struct Fit {
-    pub estimate: Estimate,
+    /// The intercept comes last, here and in the rows of the root.
+    pub coefficients: Array1<f64>,
+    /// `C`, where the covariance is `C C'`.
+    pub covariance_root: Array2<f64>,
+    /// The standard deviation of the noise at unit weight, which is the unit of the next too.
+    pub scale: f64,
+    /// How far a fit to the other rows would miss each row that is no outlier.
+    pub misses: Vec<f64>,
     pub weights: Vec<f64>,
     pub outliers: Vec<bool>,
     /// The number of independent columns, the intercept's among them.
     pub rank: usize,
+    pub ties: Ties,
     pub steps: usize,
-    pub converged: bool,
+    pub termination: Termination,
 }
 
-/// Where the loop stopped, with padded residuals and weights there.
-struct Solution {
-    outcome: MEstimate<Plane>,
-    residuals: Vec<f64>,
-    weights: Vec<f64>,
-    /// The weights for leverage, if there are any. `weights` leaves them out.
-    prior: Option<Vec<f64>>,
+/// Whether most targets are one value. A level plane meets those, and they show no noise.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ties {
+    Few,
+    /// The other targets set the noise level.
+    Most,
+    /// The others are too few for that, and count as outliers. No error is known.
+    NearlyAll,
 }
 
-pub fn fit(observations: Observations, options: Options) -> Result<Fit> {
-    let (rows, features) = observations.samples.dim();
+/// Takes one target, and weights that are all positive.
+pub fn fit(observations: &Observations, options: Options) -> Result<Fit> {
+    let (count, features) = observations.samples.dim();
     require_at_most("the number of features", features, MAX_FEATURES)?;
-    let sample = start::sample_rows(rows, features);
-    let design = Whitening::new(observations, &sample)?;
-    if design.rank() == 0 {
+    observations.validate()?;
+    let whitening = Whitening::new(observations)?;
+    let rank = whitening.rank();
+    if rank == 0 {
         return Err(Error::undetermined("X is all zeros, and there is no intercept to fit"));
-    } else if rows <= design.rank() {
+    } else if count <= rank {
         return Err(Error::undetermined(format!(
-            "{rows} sample(s) of {features} feature(s) cannot show which are outliers: \
+            "{count} sample(s) of {features} feature(s) cannot show which are outliers: \
              give more samples than coefficients, or use ConstrainedRidge"
         )));
     }
-    let data = design.columns()?;
-    let solution = vectorized!(simd => solve(simd, &design, &data, &sample, options))?;
+    let rows = whitening.rows()?;
+    let ties = Ties::among(&rows, options.loss);
+    let solution =
+        vectorized!(simd => solve_for_sound_rows(simd, &whitening, &rows, ties, options));
     // A refit that was cancelled looks like one that failed.
     checkpoint()?;
-    let solution = solution
-        .ok_or_else(|| Error::undetermined("the fit overflows double precision: rescale X or y"))?;
-    solution.into_fit(&design, &data, options.loss)
+    let (MEstimate { model, scale, steps, termination, .. }, spread) = solution?;
+
+    let map = whitening.to_coefficients()?;
+    let mut coefficients = apply(map.view(), model.coefficients.view());
+    coefficients[features] += whitening.target_origin();
+    require_no_overflow(coefficients.iter())?;
+    let mut covariance_root = product(map.view(), spread.root.view())?;
+    if ties == Ties::NearlyAll {
+        covariance_root
+            .slice_mut(s![..features + usize::from(observations.has_intercept), ..])
+            .fill(f64::NAN);
+    }
+    let unit = whitening.residual_unit();
+    let outliers = spread.residuals.iter().map(|r| r.abs() > OUTLIER_SCALES * scale).collect();
+    Ok(Fit {
+        coefficients,
+        covariance_root,
+        scale: scale * unit,
+        misses: spread.misses.iter().map(|miss| miss * unit).collect(),
+        weights: spread.weights,
+        outliers,
+        rank,
+        ties,
+        steps,
+        termination,
+    })
+}
+
+impl Ties {
+    fn among(rows: &Rows, loss: Loss) -> Self {
+        /// Up to one row in so many is taken for a gross error, as in most routine data.
+        const ROWS_PER_ERROR: usize = 10;
+        let others = rows.target().iter().filter(|&&value| value != 0.0).count();
+        if others == 0 || 2 * others >= rows.count() || loss == Loss::L2 {
+            Self::Few
+        } else if others <= (2 * rows.rank()).max(rows.count() / ROWS_PER_ERROR) {
+            Self::NearlyAll
+        } else {
+            Self::Most
+        }
+    }
+}
+
+/// Sets all remote rows aside if there are many, and most of them contradict the rest.
+///
+/// Such rows have the leverage to give a wrong plane the least scale, and those of them that fit do
+/// so by chance. A few are left to the S-estimate, as in `lmrob`.
+#[simd]
+fn solve_for_sound_rows<S: Simd>(
+    simd: S,
+    whitening: &Whitening,
+    rows: &Rows,
+    ties: Ties,
+    options: Options,
+) -> Result<(MEstimate<Plane>, Spread)> {
+    /// More than the classic examples have, whose remote rows are sound and wrong side by side.
+    const MANY: usize = 25;
+    const MISFIT_DEVIATIONS: f64 = 3.0;
+    if ties != Ties::Few || !rejects(options.loss) || rows.count() <= 2 * MANY {
+        return solve(simd, rows, ties, options);
+    }
+    let is_remote = whitening.remote_rows();
+    let (remote, near): (Vec<usize>, Vec<usize>) =
+        (0..rows.count()).partition(|&row| is_remote[row]);
+    if remote.len() < MANY || near.len() <= 2 * rows.rank() {
+        return solve(simd, rows, ties, options);
+    }
+    let (near_rows, remote_rows) = (rows.subset(&near), rows.subset(&remote));
+    let (trial, spread) =
+        solve(simd, &near_rows.subset(&start::sample_rows(&near_rows)?), ties, options)?;
+    let variances = remote_rows.squared_lengths(spread.root.view())?;
+    let is_misfit = |(residual, variance): &(f64, f64)| {
+        residual.abs() > MISFIT_DEVIATIONS * trial.scale.hypot(variance.sqrt())
+    };
+    let residuals = trial.model.all_residuals(simd, &remote_rows);
+    if 2 * residuals.into_iter().zip(variances).filter(is_misfit).count() <= remote.len() {
+        return solve(simd, rows, ties, options);
+    }
+    let (estimate, mut spread) = solve(simd, &near_rows, ties, options)?;
+    let mut weights = vec![0.0; rows.count()];
+    near.iter().zip(&spread.weights).for_each(|(&row, &weight)| weights[row] = weight);
+    (spread.residuals, spread.weights) = (estimate.model.all_residuals(simd, rows), weights);
+    spread.residuals.truncate(rows.count());
+    Ok((estimate, spread))
 }
 
 fn rejects(loss: Loss) -> bool {
@@ -78,102 +170,42 @@ fn rejects(loss: Loss) -> bool {
 #[simd]
 fn solve<S: Simd>(
     simd: S,
-    design: &Whitening,
-    data: &Columns,
-    sample: &[usize],
-    options: Options,
-) -> Result<Option<Solution>> {
-    let (start, prior, has_sound_tail) = if rejects(options.loss) {
-        let leverage = Leverage::new(design, sample);
-        let Some(start) = start::find(simd, &leverage, data)? else { return Ok(None) };
-        let prior = leverage.prior(&start.all_residuals(simd, data), start.resolution());
-        let has_sound_tail = prior.is_none() && leverage.has_long_tail();
-        (Some(start), prior, has_sound_tail)
-    } else {
-        let mut ones = vec![1.0; Plane::rows(data)];
-        ones.resize(padded(ones.len()), 0.0);
-        (Plane::level(data).refit(simd, data, &ones), None, false)
+    rows: &Rows,
+    ties: Ties,
+    mut options: Options,
+) -> Result<(MEstimate<Plane>, Spread)> {
+    let (level, mut started) = (Plane::level(rows), Termination::Converged);
+    let start = match ties {
+        Ties::NearlyAll => level,
+        Ties::Most => {
+            // The target's unit is the median distance of the others from the tied value.
+            options.min_scale = GAUSSIAN_MEDIAN.recip();
+            level
+        }
+        Ties::Few if rejects(options.loss) => {
+            let estimate = start::find(simd, rows)?;
+            options.scale = (options.loss == Loss::Tukey).then(|| estimate.noise(rows));
+            started = estimate.termination;
+            estimate.plane
+        }
+        Ties::Few => level.fitted_to(simd, rows, &rows.weights(|_| true))?,
     };
-    let mut problem = Problem::<Plane>::new(data, prior.as_deref());
-    let mut solve_from = |start: Option<Plane>| -> Result<Option<Solution>> {
-        let Some(start) = start else { return Ok(None) };
-        let outcome = problem.solve(simd, start, options)?;
-        Ok(outcome.map(|outcome| Solution::new(simd, data, outcome, options.loss)))
+    let mut problem = Problem::<Plane>::new(rows, None);
+    let mut descend = |start| {
+        let overflow = || Error::undetermined("the fit overflows double precision: rescale X or y");
+        problem.solve(simd, start, options)?.ok_or_else(overflow)
     };
-    let Some(mut best) = solve_from(start)? else { return Ok(None) };
-
-    let levels = if rejects(options.loss) { levels::find(design) } else { Vec::new() };
-    for _ in 0..RECOVERY_ROUNDS {
-        let (mut weights, scale) = (best.weights.clone(), best.outcome.scale);
-        let has_changed = levels::reassign(&levels, &best.residuals, scale, &mut weights)
-            || (has_sound_tail && leverage::readmit(data, &best.residuals, scale, &mut weights)?);
-        if !has_changed {
-            break;
-        }
-        let loss = |solution: &Solution| tukey_loss(simd, &solution.residuals, scale);
-        match solve_from(best.outcome.model.refit(simd, data, &weights))? {
-            Some(rival) if loss(&rival) < loss(&best) => best = rival,
-            _ => break,
-        }
+    let mut best = descend(start)?;
+    let mut spread = Spread::about(simd, rows, &best.model, best.scale, options.loss)?;
+    for _ in 0..exchange::ROUNDS * usize::from(options.scale.is_some()) {
+        let exchange = Exchange { rows, scale: best.scale, cutoff: OUTLIER_SCALES };
+        let Some(better) = exchange.improve(simd, &best.model, &spread.leverage)? else { break };
+        best = descend(better)?;
+        spread = Spread::about(simd, rows, &best.model, best.scale, options.loss)?;
     }
-    drop(problem);
-    Ok(Some(Solution { prior, ..best }))
-}
-
-impl Solution {
-    fn new<S: Simd>(simd: S, data: &Columns, outcome: MEstimate<Plane>, loss: Loss) -> Self {
-        let residuals = outcome.model.all_residuals(simd, data);
-        let mut weights = vec![0.0; residuals.len()];
-        loss.weigh(simd, &residuals, outcome.scale, &mut weights);
-        Self { outcome, residuals, weights, prior: None }
+    spread.find_covariance(rows, best.scale, options.loss)?;
+    if started != Termination::Converged {
+        best.termination = started;
     }
-
-    /// The weight of each row in the fit, and `C`, with `C C'` the working covariance.
-    fn weights_and_covariance(
-        &self,
-        data: &Columns,
-        loss: Loss,
-    ) -> Result<(Vec<f64>, Array2<f64>)> {
-        let mut weights = self.prior.clone().unwrap_or_else(|| vec![1.0; Plane::rows(data)]);
-        let unweighted = (!rejects(loss)).then(|| data.inverse_root(&weights)).transpose()?;
-        let (rows, rank) = (weights.iter().sum::<f64>(), data.rank() as f64);
-        let (mut influence, mut slope, mut slope_squares) = (0.0, 0.0, 0.0);
-        for ((prior, residual), &weight) in
-            weights.iter_mut().zip(&self.residuals).zip(&self.weights)
-        {
-            influence += *prior * (weight * residual).powi(2);
-            slope += *prior * loss.influence_slope(weight);
-            slope_squares += *prior * loss.influence_slope(weight).powi(2);
-            *prior *= weight;
-        }
-        let correction = 1.0 + rank / rows * (rows * slope_squares / (slope * slope) - 1.0);
-        let noise = correction * (influence / (rows - rank)).sqrt() * rows / slope.abs();
-        let root = match unweighted {
-            Some(root) => root,
-            None => data.inverse_root(&weights)? * (weights.iter().sum::<f64>() / rows).sqrt(),
-        };
-        Ok((weights, root * noise))
-    }
-
-    fn into_fit(self, design: &Whitening, data: &Columns, loss: Loss) -> Result<Fit> {
-        let (map, features) = (design.to_coefficients()?, design.locations.len());
-        let (weights, root) = self.weights_and_covariance(data, loss)?;
-        let root = product(map.view(), root.view())?;
-        let MEstimate { model, scale, steps, termination, .. } = self.outcome;
-        let converged = termination == Termination::Converged;
-        let all: Array1<f64> = apply(map.view(), model.coefficients.view());
-        let estimate = Estimate {
-            intercept: all[features] + design.target_origin(),
-            coefficients: all.slice_move(s![..-1]),
-            intercept_error: root
-                .index_axis(Axis(0), features)
-                .fold(0.0, |sum: f64, x| sum.hypot(*x)),
-            covariance_root: root.slice_move(s![..-1, ..]),
-            scale: scale * design.target_unit(),
-        };
-        let residuals = &self.residuals[..Plane::rows(data)];
-        let outliers = residuals.iter().map(|r| r.abs() > OUTLIER_SCALES * scale).collect();
-        let rank = design.rank();
-        Ok(Fit { estimate: estimate.checked()?, weights, outliers, rank, steps, converged })
-    }
+    Ok((best, spread))
 }

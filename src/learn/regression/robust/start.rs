@@ -1,97 +1,245 @@
-//! A high-breakdown start: least median of squares with concentration steps, as in FAST-LTS.
+//! The search for the S-estimate among its many local minima (after Salibian-Barrera and Yohai's
+//! fast-S): many starts, two steps from the best, and the rest of the way from the best of those.
 //!
-//! The shared search tries minimal subsets of the rows that are not far out. Those are rarely clean
-//! or regular with many or dummy columns, so least squares on several halves of the rows competes.
+//! Planes through random subsets serve for few coefficients. With many, no subset is free of
+//! outliers, and Pena and Yohai's starts take over: least squares on halves of the rows, cut along
+//! the directions in which the fit is most and least sensitive to them.
 
-use ndarray::Axis;
+use ndarray::{Array1, Array2, s};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::leverage::{Leverage, ranked};
-use super::plane::{Columns, Plane};
+use super::exchange::{self, Exchange, Leverage};
+use super::plane::Plane;
+use super::rows::Rows;
+use super::s_estimate::{CUTOFF, SEstimate, is_within};
 use crate::error::Result;
-use crate::linalg::dense::apply;
+use crate::linalg::dense::{product, symmetric_eigen};
+use crate::linalg::least_squares::{inverse_triangle, solve_normal};
+use crate::linalg::vector::{add_scaled, dot};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
-use crate::solve::consensus::{Elemental, LeastMedian};
-use crate::solve::irls::{Model, Options, Problem};
-use crate::solve::loss::Loss;
+use crate::solve::consensus::subsets_needed;
+use crate::solve::irls::{Options, Problem};
+use crate::solve::loss::{Loss, OUTLIER_SCALES};
+use crate::solve::order::ranked;
 
-/// Enough subsets to expect several clean ones with 30% outliers, up to about this many columns.
-const MAX_SUBSETS: usize = 250;
-const ELEMENTAL_RANK: usize = 24;
-const FINALISTS: usize = 10;
-const TRIMS: usize = 3;
-/// Huber's steps that bring each level of a dummy column near its median.
-const HUBER_STEPS: usize = 8;
+// The counts were set on R's robustbase and MASS examples, and on simulated clusters of outliers.
+/// The search sees this many rows, or so many for each coefficient if that is more.
+const SAMPLE_ROWS: usize = 400;
+const SAMPLE_ROWS_PER_RANK: usize = 20;
+/// Subsets times their size. The larger they are, the less likely is any to be clean.
+const SUBSET_ROWS: usize = 800;
+const MAX_SUBSET_RANK: usize = 32;
+/// Directions of sensitivity at each end of their spectrum.
+const DIRECTIONS: usize = 1;
+/// Starts of each kind that get their first steps, and how many of all then get the rest.
+const CONTENDERS: usize = 3;
+const FINALISTS: usize = 2;
+/// Few rows have many minima, and these are cheap to try: so twice as many are.
+const FEW_ROWS: usize = 100;
+const MAX_STEPS: usize = 1000;
+const ROUGH_TOLERANCE: f64 = 1e-4;
+const TOLERANCE: f64 = 1e-9;
 
-/// One row at random from each of enough strata for this many features; or every row.
-pub fn sample_rows(rows: usize, features: usize) -> Vec<usize> {
-    let count = rows.min(1000.max(20 * features));
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(rows as u64);
-    let draw = |at: usize| random.random_range(at * rows / count..(at + 1) * rows / count);
-    (0..count).map(draw).collect()
+pub fn find<S: Simd>(simd: S, rows: &Rows) -> Result<SEstimate> {
+    let sample = rows.subset(&sample_rows(rows)?);
+    let effort = if rows.count() <= FEW_ROWS { 2 } else { 1 };
+    let mut contenders = by_halves(simd, &sample, effort * CONTENDERS)?;
+    contenders.extend(by_subsets(simd, &sample, effort)?);
+    let first_steps = 2 * rows.rank().div_ceil(MAX_SUBSET_RANK).min(3);
+    for (steps, kept) in [(first_steps, effort * FINALISTS), (MAX_STEPS, 1)] {
+        let descend = |start: SEstimate| start.descend(simd, &sample, steps, ROUGH_TOLERANCE);
+        contenders = best(contenders.into_iter().map(descend).collect::<Result<_>>()?, kept);
+    }
+
+    let SEstimate { plane, scale, .. } = contenders.swap_remove(0);
+    let mut estimate = SEstimate::at(simd, rows, plane, scale);
+    for round in 0..=exchange::ROUNDS {
+        estimate = estimate.descend(simd, rows, MAX_STEPS, TOLERANCE)?;
+        let weights = estimate.weights(simd, &estimate.plane.all_residuals(simd, rows));
+        let exchange = Exchange { rows, scale: estimate.scale, cutoff: CUTOFF };
+        match exchange.improve(simd, &estimate.plane, &Leverage::under(rows, &weights)?)? {
+            Some(plane) if round < exchange::ROUNDS => {
+                estimate = SEstimate::at(simd, rows, plane, estimate.scale);
+            }
+            _ => break,
+        }
+    }
+    Ok(estimate)
 }
 
-#[simd]
-pub fn find<S: Simd>(simd: S, leverage: &Leverage, data: &Columns) -> Result<Option<Plane>> {
-    let (rank, inner) = (data.rank(), Plane::subset(data, &leverage.inner));
-    let mut problem = Problem::<Plane>::new(&inner, None);
-    let level = Plane::level(&inner);
+/// Rows evenly spaced in the order of their targets, so that the order they came in does not matter.
+pub fn sample_rows(rows: &Rows) -> Result<Vec<usize>> {
+    let mut order: Vec<_> = rows.target().iter().copied().zip(rows.sizes()?).zip(0..).collect();
+    order.sort_unstable_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    let count = order.len().min(SAMPLE_ROWS.max(SAMPLE_ROWS_PER_RANK * rows.rank()));
+    Ok((0..count).map(|at| order[(2 * at + 1) * order.len() / (2 * count)].1).collect())
+}
 
-    let central_half = |sizes: &[f64]| level.refit(simd, &inner, &half(sizes, true));
-    let distances: Vec<f64> = leverage.inner.iter().map(|&row| leverage.distance(row)).collect();
-    let heights: Vec<f64> = inner.target().iter().map(|value| value.abs()).collect();
-    let halves = [distances, heights, along_skew(&inner)];
-    let mut rivals: Vec<_> = halves.iter().filter_map(|sizes| central_half(sizes)).collect();
+fn best(mut estimates: Vec<SEstimate>, count: usize) -> Vec<SEstimate> {
+    estimates.sort_by(|a, b| a.scale.total_cmp(&b.scale));
+    estimates.truncate(count);
+    estimates
+}
+
+/// The best `count` of Pena and Yohai's starts, and those that they begin from.
+fn by_halves<S: Simd>(simd: S, rows: &Rows, count: usize) -> Result<Vec<SEstimate>> {
+    /// They bring each level of a dummy near its median, where it stays if a half lacks it.
+    const HUBER_STEPS: usize = 8;
     let huber = Options { loss: Loss::Huber, max_steps: Some(HUBER_STEPS), ..Options::default() };
-    rivals.extend(problem.solve(simd, level.clone(), huber)?.map(|outcome| outcome.model));
-    for index in 0..rivals.len() {
+    let base = Problem::<Plane>::new(rows, None).solve(simd, Plane::level(rows), huber)?;
+    let base = base.map_or_else(|| Plane::level(rows), |estimate| estimate.model);
+    let mut plain = vec![SEstimate::at(simd, rows, base.clone(), 1.0)];
+    let guess = plain[0].scale;
+    let fit = |from: &Plane, weights: &[f64]| -> Result<SEstimate> {
         checkpoint()?;
-        rivals.extend(opposite(simd, &rivals[index], &inner));
-    }
-
-    let wanted = 20.0 / 0.6f64.powi(rank.min(ELEMENTAL_RANK) as i32);
-    let subsets = if rank <= ELEMENTAL_RANK { MAX_SUBSETS.min(wanted as usize) } else { 0 };
-    let search = LeastMedian {
-        subsets,
-        finalists: FINALISTS,
-        concentration_steps: TRIMS,
-        sample: 400.max(20 * rank),
+        Ok(SEstimate::at(simd, rows, from.fitted_to(simd, rows, weights)?, guess))
     };
-    let Some(best) = search.run(simd, &mut problem, &rivals)? else { return Ok(None) };
-    let last: Vec<_> = opposite(simd, &best, &inner).into_iter().chain([best]).collect();
-    LeastMedian { subsets: 0, ..search }.run(simd, &mut problem, &last)
+    // These two stay clear of wild values, which ruin any fit that includes them.
+    let all = rows.weights(|_| true);
+    for sizes in [rows.sizes()?, rows.target().iter().map(|value| value.abs()).collect()] {
+        plain.push(fit(&Plane::level(rows), &lower_half(rows, &all, |row| sizes[row]))?);
+    }
+    plain = best(plain, usize::MAX);
+    let residuals = plain[0].plane.all_residuals(simd, rows);
+    let kept = rows.weights(|row| residuals[row].abs() <= OUTLIER_SCALES * plain[0].scale);
+
+    let mut found = Vec::new();
+    let mut directions = sensitivities(simd, rows, &base, &kept)?;
+    directions.push(along_skew(simd, rows, &kept)?);
+    for places in directions {
+        for sign in [1.0, -1.0] {
+            found.push(fit(&base, &lower_half(rows, &kept, |row| sign * places[row]))?);
+        }
+        found.push(fit(&base, &lower_half(rows, &kept, |row| places[row].abs()))?);
+    }
+    plain.extend(best(found, count));
+    Ok(plain)
 }
 
-/// Least squares on the half that fits `plane` worse: the sound rows, if outliers captured it.
-fn opposite<S: Simd>(simd: S, plane: &Plane, data: &Columns) -> Option<Plane> {
-    let sizes: Vec<f64> = plane.all_residuals(simd, data).iter().map(|r| r.abs()).collect();
-    plane.refit(simd, data, &half(&sizes[..Plane::rows(data)], false))
-}
-
-/// Each row's place along the direction of greatest skew, which points at a cluster of outliers
-/// even if no single feature shows them.
-fn along_skew(data: &Columns) -> Vec<f64> {
+/// Each row's place along the direction of greatest skew among those `kept`, by power iteration.
+/// It points at a cluster that has captured least squares, which then need not be sensitive to it.
+fn along_skew<S: Simd>(simd: S, rows: &Rows, kept: &[f64]) -> Result<Vec<f64>> {
     const POWER_STEPS: usize = 6;
-    let mut centered = data.coordinates().to_owned();
-    for mut line in centered.outer_iter_mut() {
-        line -= line.mean().unwrap_or(0.0);
-    }
-    let mut places = centered.pow2().sum_axis(Axis(0)).sqrt();
+    let (count, triangle) = (kept.iter().sum::<f64>(), rows.triangle(kept)?);
+    let centered = |values: Vec<f64>| {
+        let mean = values.iter().zip(kept).map(|(value, kept)| value * kept).sum::<f64>() / count;
+        rows.weights(|row| (values[row] - mean) * kept[row])
+    };
+    let mut pulls = rows.sizes()?;
+    let mut places = Vec::new();
     for _ in 0..POWER_STEPS {
-        let direction = apply(centered.view(), places.pow2().view());
+        let direction = solve_normal(triangle.view(), rows.correlate(simd, &centered(pulls)));
         let length = direction.dot(&direction).sqrt().max(f64::MIN_POSITIVE);
-        places = apply(centered.t(), (direction / length).view());
+        places = centered(rows.times(simd, &(direction / length)));
+        pulls = places.iter().map(|place| place * place).collect();
     }
-    places.to_vec()
+    Ok(places)
 }
 
-/// Padded weights that select the smaller or the larger half of `sizes`.
-fn half(sizes: &[f64], smaller: bool) -> Vec<f64> {
-    let median = ranked(sizes, sizes.len() / 2);
-    let is_chosen = |&size: &f64| if smaller { size <= median } else { size >= median };
-    let mut weights: Vec<f64> = sizes.iter().map(|size| f64::from(is_chosen(size))).collect();
-    weights.resize(padded(sizes.len()), 0.0);
-    weights
+/// Each row's place along the principal sensitivity components of least squares on those `kept`:
+/// with `Z = Q R` and leave-one-out residuals `e`, the eigenvectors of `Q' e^2 Q`.
+fn sensitivities<S: Simd>(
+    simd: S,
+    rows: &Rows,
+    from: &Plane,
+    kept: &[f64],
+) -> Result<Vec<Vec<f64>>> {
+    let residuals = from.fitted_to(simd, rows, kept)?.all_residuals(simd, rows);
+    let Leverage { triangle, variances } = Leverage::under(rows, kept)?;
+    let errors =
+        rows.weights(|row| (kept[row] * residuals[row] / (1.0 - variances[row]).max(1e-3)).powi(2));
+    let inverse = inverse_triangle(triangle.view());
+    let matrix = product(inverse.t(), product(rows.gram(&errors)?.view(), inverse.view())?.view())?;
+    // Wild values may overflow here, and then leave the other starts to do without these.
+    let Ok(eigen) = symmetric_eigen(matrix.view()) else { return Ok(Vec::new()) };
+    let ends = (0..rows.rank()).filter(|&at| at.min(rows.rank() - 1 - at) < DIRECTIONS);
+    let places = |at| rows.times(simd, &inverse.dot(&eigen.vectors.column(at)));
+    Ok(ends.map(places).collect())
+}
+
+/// Weights that select, of the rows `kept`, the half of least `size`, and a row more for each two
+/// coefficients.
+fn lower_half(rows: &Rows, kept: &[f64], size: impl Fn(usize) -> f64) -> Vec<f64> {
+    let mut sizes = Vec::from_iter((0..rows.count()).filter(|&row| kept[row] > 0.0).map(&size));
+    let Some(last) = sizes.len().checked_sub(1) else { return kept.to_vec() };
+    let bar = ranked(&mut sizes, ((last + rows.rank()) / 2).min(last));
+    rows.weights(|row| kept[row] > 0.0 && size(row) <= bar)
+}
+
+/// The best of the planes through random subsets. The seed is fixed.
+fn by_subsets<S: Simd>(simd: S, rows: &Rows, effort: usize) -> Result<Vec<SEstimate>> {
+    if rows.rank() > MAX_SUBSET_RANK {
+        return Ok(Vec::new());
+    }
+    let mut table = Array2::zeros((rows.count(), padded(rows.rank() + 1)));
+    for (row, mut out) in table.outer_iter_mut().enumerate() {
+        out.slice_mut(s![..rows.rank()]).assign(&rows.row(row));
+        out[rows.rank()] = rows.target()[row];
+    }
+    let mut table: Vec<&[f64]> = table.outer_iter().filter_map(|row| row.to_slice()).collect();
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+    let (mut found, count) = (Vec::<SEstimate>::new(), effort * CONTENDERS);
+    for _ in 0..effort * subsets_needed(0.5, rows.rank(), 1e-9).min(SUBSET_ROWS / rows.rank()) {
+        let Some(coefficients) = through_subset(simd, &mut table, rows.rank(), &mut random) else {
+            continue;
+        };
+        let plane = Plane::new(rows, coefficients);
+        let bar = found.get(count - 1).map_or(f64::MAX, |last| last.scale);
+        if is_within(simd, rows, &plane.all_residuals(simd, rows), bar) {
+            found.push(SEstimate::at(
+                simd,
+                rows,
+                plane,
+                found.last().map_or(1.0, |last| last.scale),
+            ));
+            found = best(found, count);
+        }
+    }
+    Ok(found)
+}
+
+/// The plane through random rows of `[Z y]`, padded. A row that depends on those drawn before it is passed
+/// over, as dummies make most of them (Koller and Stahel's nonsingular subsampling).
+#[simd]
+fn through_subset<S: Simd>(
+    simd: S,
+    table: &mut [&[f64]],
+    rank: usize,
+    random: &mut Xoshiro256PlusPlus,
+) -> Option<Array1<f64>> {
+    /// What elimination leaves of a dependent row is rounding, where typical entries are one.
+    const SINGULAR: f64 = 1e-7;
+    let width = table[0].len();
+    let (mut echelon, mut pivots) = (vec![0.0; rank * width], Vec::with_capacity(rank));
+    for drawn in 0..table.len() {
+        table.swap(drawn, random.random_range(drawn..table.len()));
+        let (earlier, rest) = echelon.split_at_mut(pivots.len() * width);
+        let row = &mut rest[..width];
+        row.copy_from_slice(table[drawn]);
+        for (other, &pivot) in earlier.chunks_exact(width).zip(&pivots) {
+            let factor: f64 = row[pivot];
+            add_scaled(simd, row, -factor, other);
+        }
+        let larger = |best: (usize, f64), (at, entry): (usize, &f64)| {
+            if entry.abs() > best.1 { (at, entry.abs()) } else { best }
+        };
+        let pivot = row[..rank].iter().enumerate().fold((0, 0.0), larger).0;
+        let size = row[pivot];
+        if size.abs() > SINGULAR {
+            let inverse = size.recip();
+            row.iter_mut().for_each(|entry| *entry *= inverse);
+            pivots.push(pivot);
+        }
+        if pivots.len() == rank {
+            let mut solution = vec![0.0; width];
+            for (row, &pivot) in echelon.chunks_exact(width).zip(&pivots).rev() {
+                solution[pivot] = row[rank] - dot(simd, row, &solution);
+            }
+            solution.truncate(rank);
+            return Some(solution.into());
+        }
+    }
+    None
 }

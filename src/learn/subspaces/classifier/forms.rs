@@ -42,6 +42,8 @@ pub struct Fit {
     pub factors: Array2<f64>,
     pub terms: Array2<f64>,
     pub alpha: f64,
+    /// If the spans are affine hulls: what takes a sample to their space.
+    pub hull: Option<Array2<f64>>,
 }
 
 /// `a |t|^2 + b |shared t|^2 + c |factor u|^2`.
@@ -105,7 +107,7 @@ pub fn fit(samples: ArrayView2<f64>, classes: &Classes, settings: Settings) -> R
     let terms = forms
         .iter()
         .map(|&Form { weights: [a, b, c], ref factor }| [a, b, c, factor.nrows() as f64]);
-    Ok(Fit { shared, factors, terms: terms.collect::<Vec<_>>().into(), alpha })
+    Ok(Fit { shared, factors, terms: terms.collect::<Vec<_>>().into(), alpha, hull: None })
 }
 
 fn require_within_limits(

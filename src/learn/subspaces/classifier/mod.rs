@@ -7,11 +7,14 @@
 //! r^2 = min_b |t - A'b|^2 + alpha |b|^2
 //! ```
 //!
-//! or else to the span of the leading singular directions of `A`. Nothing is centred. Either way
+//! or else to the span of the leading singular directions of `A`. Either way
 //! `r^2` is a quadratic form in `t`: [`fit`] builds the forms, and a [`Model`] evaluates them.
 
 mod forms;
+mod hull;
 mod scores;
+mod selection;
 
-pub use forms::{Fit, Settings, fit};
+pub use forms::Settings;
 pub use scores::{Decision, Model};
+pub use selection::fit;

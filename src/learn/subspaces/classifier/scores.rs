@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
+use super::hull;
 use crate::error::{Error, Result, choose, require_finite};
 use crate::linalg::dense::{multiply_into, try_zeros};
 use crate::linalg::vector::dot;
@@ -55,21 +56,28 @@ pub struct Model<'a> {
     factors: ArrayView2<'a, f64>,
     /// Per form: `a`, `b`, `c`, and how many rows `F` has.
     terms: &'a [[f64; 4]],
+    hull: Option<ArrayView2<'a, f64>>,
     rule: Decision,
+}
+
+/// A training sample that is to be scored as if it had not been one.
+pub struct LeftOut {
+    pub label: usize,
+    /// The ridge, over the square of the weight that its row was given.
+    pub ridge: f64,
 }
 
 impl<'a> Model<'a> {
     /// Takes the arrays of a fit.
     pub fn new(
-        shared: ArrayView2<'a, f64>,
-        factors: ArrayView2<'a, f64>,
-        terms: &'a [[f64; 4]],
+        (shared, factors, terms): (ArrayView2<'a, f64>, ArrayView2<'a, f64>, &'a [[f64; 4]]),
+        hull: Option<ArrayView2<'a, f64>>,
         rule: Decision,
     ) -> Result<Self> {
         let rows = terms.iter().fold(0usize, |rows, term| rows.saturating_add(term[3] as usize));
         let is_whole = !terms.is_empty() && terms.len().is_multiple_of(rule.forms_per_class());
         if is_whole && rows == factors.nrows() && shared.shape().contains(&factors.ncols()) {
-            return Ok(Self { shared, factors, terms, rule });
+            return Ok(Self { shared, factors, terms, hull, rule });
         }
         Err(Error::invalid("the fitted state", "is inconsistent: fit the estimator again"))
     }
@@ -80,8 +88,10 @@ impl<'a> Model<'a> {
     }
 
     /// A row of scores, one per class, for each row-major sample. The highest wins.
-    pub fn scores(&self, samples: ArrayView2<f64>) -> Result<Array2<f64>> {
-        if samples.ncols() != self.shared.ncols() {
+    ///
+    /// `left_out` is empty, or has an entry for each sample.
+    pub fn scores(&self, samples: ArrayView2<f64>, left_out: &[LeftOut]) -> Result<Array2<f64>> {
+        if samples.ncols() + usize::from(self.hull.is_some()) != self.shared.ncols() {
             return Err(Error::invalid("X", "must have the features that the model was fitted to"));
         }
         let height = ((1 << 20) / self.cost().max(1)).clamp(96, 1024);
@@ -89,8 +99,13 @@ impl<'a> Model<'a> {
             try_zeros((samples.nrows(), self.terms.len() / self.rule.forms_per_class()))?;
         let blocks = samples.axis_chunks_iter(Axis(0), height);
         let finite = parallel_map(
-            blocks.zip(scores.axis_chunks_iter_mut(Axis(0), height)),
-            |(block, out)| Ok(vectorized!(simd => self.score_block(simd, block, out))),
+            blocks.zip(scores.axis_chunks_iter_mut(Axis(0), height)).enumerate(),
+            |(task, (block, out))| {
+                let lifted = self.hull.map(|frame| hull::lifted(block, frame));
+                let block = lifted.as_ref().map_or(block.view(), |lifted| lifted.view());
+                let left_out = left_out.get(task * height..).unwrap_or_default();
+                Ok(vectorized!(simd => self.score_block(simd, block, left_out, out)))
+            },
         )?;
         if finite.contains(&false) {
             require_finite("X", samples.to_slice().expect(ROW_MAJOR), samples.ncols())?;
@@ -105,6 +120,7 @@ impl<'a> Model<'a> {
         &self,
         simd: S,
         samples: ArrayView2<f64>,
+        left_out: &[LeftOut],
         mut out: ArrayViewMut2<f64>,
     ) -> bool {
         let apply = |matrix: ArrayView2<f64>, rows: ArrayView2<f64>| {
@@ -126,6 +142,15 @@ impl<'a> Model<'a> {
                 let own;
                 (own, image) = image.split_at(rows as usize);
                 *distance = (a * whole + b * shared + c * dot(simd, own, own)).max(0.0).sqrt();
+            }
+            if let Some(&LeftOut { label, ridge }) = left_out.get(row) {
+                let forms = self.rule.forms_per_class();
+                for (form, distance) in distances.iter_mut().enumerate() {
+                    let is_to_own = self.rule != Decision::Farthest && form % forms == 0;
+                    if is_to_own == (form / forms == label) {
+                        *distance /= (1.0 - *distance * *distance / ridge).max(f64::EPSILON).sqrt();
+                    }
+                }
             }
             for (out, distances) in
                 out.iter_mut().zip(distances.chunks(self.rule.forms_per_class()))

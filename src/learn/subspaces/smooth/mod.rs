@@ -19,7 +19,7 @@ use self::graph::Graph;
 use self::penalty::{cutoff_alpha, median_alpha};
 use crate::error::Result;
 use crate::learn::classes::{Classes, Indicators};
-use crate::learn::penalty::likeliest;
+use crate::learn::penalty::Evidence;
 use crate::learn::projection::{
     Projection, class_combinations, component_count, leading_directions, no_direction,
 };
@@ -34,6 +34,14 @@ use crate::linalg::vector::unit_rows;
 pub struct Fit {
     pub projection: Projection,
     pub alpha: f64,
+}
+
+/// The best way back from the scores of principal components to the samples.
+pub struct Reconstruction {
+    /// A row for each component.
+    pub loadings: Array2<f64>,
+    /// Of the samples' variance, that each component restores.
+    pub shares: Array1<f64>,
 }
 
 /// `None` leaves a choice to the data.
@@ -60,7 +68,8 @@ pub fn regression(
         let (strengths, along) = (spectrum.values.pow2(), spectrum.coordinates(&rest)?);
         let outside = (rest.pow2().sum() - along.pow2().sum()).max(0.0);
         let rank = strengths.len().min(freedom);
-        likeliest(strengths.slice(s![..rank]), along.slice(s![..rank, 0]), outside, freedom)
+        let (strengths, coordinates) = (strengths.slice(s![..rank]), along.slice(s![..rank, ..]));
+        Evidence { strengths, coordinates, outside, freedom }.likeliest()
     })?;
     let directions = data.weights(level.view(), ripples)?.reversed_axes() * unit;
     Ok(Fit { projection: Projection { mean: data.mean, directions }, alpha })
@@ -127,11 +136,13 @@ pub fn embedding(
 }
 
 /// The leading solutions of `X'X a = lambda (I + alpha Lap'Lap) a`.
+///
+/// Their scores are uncorrelated, so each has loadings of its own: `X'X a / a'X'X a`.
 pub fn principal_components(
     samples: ArrayView2<f64>,
     grid: &Grid,
     settings: Settings,
-) -> Result<Fit> {
+) -> Result<(Fit, Reconstruction)> {
     let (centered, (rows, columns)) = (CenteredDense::new(samples)?, samples.dim());
     let ones = Array1::ones(columns);
     let mut coefficients = match square_stand_in(&centered)? {
@@ -148,8 +159,16 @@ pub fn principal_components(
     let spectrum = Spectrum::leading(&coefficients, settings.components.unwrap_or(usize::MAX))?;
     let available = spectrum.rank().min(rows - 1);
     let count = component_count(settings.components, available, available)?;
-    let weights = grid.synthesize(spectrum.right(count)?.t(), &filter)?;
-    Ok(unit_fit(centered.summary.mean, weights.view(), alpha))
+    let right = spectrum.right(count)?;
+    let weights = grid.synthesize(right.t(), &filter)?;
+    let mut loadings = grid.synthesize(right.t(), &filter.recip())?;
+    let shares = loadings.pow2().sum_axis(Axis(1)) * spectrum.values.slice(s![..count]).pow2()
+        / centered.summary.squares.sum();
+    let fit = unit_fit(centered.summary.mean, weights.view(), alpha);
+    for (mut row, direction) in loadings.outer_iter_mut().zip(fit.projection.directions.columns()) {
+        row /= row.dot(&direction);
+    }
+    Ok((fit, Reconstruction { loadings, shares }))
 }
 
 /// For tall samples whose varying columns are independent, a square matrix with the same `X'X`.
