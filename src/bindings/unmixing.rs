@@ -17,6 +17,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 fn unmix<'py>(
     samples: &Object<'py>,
     standards: &Object<'py>,
+    whole: &Object<'py>,
+    groups: Vec<usize>,
     limits: &Object<'py>,
     robust: bool,
 ) -> PyResult<Fields<'py>> {
@@ -25,6 +27,8 @@ fn unmix<'py>(
     let py = samples.py();
     let samples = Array::<f64, Ix2>::read("samples", samples)?;
     let standards = Array::<f64, Ix2>::read("standards", standards)?;
+    let whole = Array::<f64, Ix2>::read("standards", whole)?;
+    let whole = whole.view();
     let limits = Array::<f64, Ix2>::read("detection_limits", limits)?;
     let (samples, standards, limits) = (samples.view(), standards.view(), limits.view());
     let Some(limits) = limits.broadcast(samples.dim()) else {
@@ -32,14 +36,14 @@ fn unmix<'py>(
     };
     let pace = Pace::of((samples.len() * STEPS).saturating_mul((standards.nrows() + 4).pow(2)));
     let (standards, unmixed) = call(py, pace, || {
-        let standards = Standards::new(standards, samples.ncols())?;
+        let standards = Standards::new(standards, whole, groups)?;
         unmixing::unmix(samples, &standards, limits, robust).map(|unmixed| (standards, unmixed))
     })?;
 
     let flags = |wanted| unmixed.verdicts.mapv(|verdict| verdict == wanted).into_pyarray(py);
     let failures = unmixed.failures.iter().map(|(row, error)| (*row, error.to_string()));
     fields!(py;
-        amounts: unmixed.amounts.into_pyarray(py),
+        standard_amounts: unmixed.amounts.into_pyarray(py),
         fraction_standard_errors: unmixed.fraction_errors.into_pyarray(py),
         interferents: flags(Verdict::Interferent),
         depleted: flags(Verdict::Depleted),

@@ -7,11 +7,15 @@ use ndarray::{Array1, Array2, Axis};
 use super::censoring::InverseMills;
 use super::noise::Noise;
 use super::peaks::{FLAG_DEVIATIONS, Peaks};
-use super::standards::Standards;
+use super::standards::{RUNS, Standards};
+use crate::error::Result;
 use crate::linalg::dense::Cholesky;
 use crate::linalg::vector::dot;
+use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
+use crate::solve::Termination;
 use crate::solve::loss::Loss;
+use crate::solve::nnls::Nnls;
 
 pub struct Equations<'a> {
     standards: &'a Standards,
@@ -94,21 +98,63 @@ impl<'a> Equations<'a> {
         }
     }
 
-    /// By the delta method: the roots of the diagonal of `J (A'W A)^-1 J'`, where
-    /// `J = (I - f 1') / sum(c)` is the Jacobian of the fractions.
-    pub fn fraction_errors(&self, amounts: &[f64]) -> Array1<f64> {
+    /// The standard errors of the groups' fractions: the greater of two estimates.
+    pub fn fraction_errors(&self, amounts: &[f64], nnls: &mut Nnls) -> Result<Array1<f64>> {
+        /// No number between zero and one has a greater standard deviation.
+        const WIDEST: f64 = 0.5;
+        let mut variances = self.jackknife(amounts, nnls)?;
+        variances.zip_mut_with(&self.delta_method(amounts), |own, other| *own = own.max(*other));
+        Ok(variances.mapv(|variance| variance.sqrt().min(WIDEST)))
+    }
+
+    /// The diagonal of `J (A'W A)^-1 J'`, where `J = (I - f 1') / sum(c)` is the Jacobian of the
+    /// fractions. It takes the standards as exact.
+    fn delta_method(&self, amounts: &[f64]) -> Array1<f64> {
         let (sources, total) = (amounts.len(), amounts.iter().sum::<f64>());
         let entry = |(row, column)| self.entries[row * (sources + 1) + column];
         let mut information = Array2::from_shape_fn((sources, sources), entry);
         // A source whose peaks are all far below their limits is known only to be that small.
         let least = (FLAG_DEVIATIONS * total).powi(-2);
         information.diag_mut().mapv_inplace(|entry| entry + least);
-        match Cholesky::new(information) {
-            Some(factor) => {
-                change_of_fractions(factor.inverse_lower(), amounts).pow2().sum_axis(Axis(0)).sqrt()
+        let none = Array1::zeros(self.standards.group_count());
+        let Some(factor) = Cholesky::new(information) else { return none + f64::INFINITY };
+        let changes = change_of_fractions(factor.inverse_lower(), amounts);
+        changes.outer_iter().fold(none, |sum, change| sum + self.standards.by_group(change).pow2())
+    }
+
+    /// By the moving-block jackknife: a step without each two neighbouring runs of peaks. It also sees standards that are
+    /// wrong over whole runs, as those of another lot or laboratory are.
+    fn jackknife(&self, amounts: &[f64], nnls: &mut Nnls) -> Result<Array1<f64>> {
+        let (sources, profiles) = (amounts.len(), self.standards.profiles());
+        let length = self.entries.len();
+        let (mut by_run, mut column) = (vec![0.0; RUNS * length], vec![0.0; sources + 1]);
+        for (peak, &run) in self.standards.runs.iter().enumerate() {
+            for (source, out) in column[..sources].iter_mut().enumerate() {
+                *out = profiles[[source, peak]] * self.weights[peak];
             }
-            None => Array1::from_elem(sources, f64::INFINITY),
+            column[sources] = self.weighted_values[peak];
+            let system = &mut by_run[run * length..][..length];
+            for (source, row) in system.chunks_exact_mut(sources + 1).enumerate() {
+                let share = profiles[[source, peak]];
+                row.iter_mut().zip(&column).for_each(|(entry, other)| *entry += share * other);
+            }
         }
+        let mut fractions = Array2::zeros((RUNS, self.standards.group_count()));
+        let (mut system, mut solution) = (self.entries.clone(), amounts.to_vec());
+        for (run, mut out) in fractions.outer_iter_mut().enumerate() {
+            let [own, next] = [run, (run + 1) % RUNS].map(|run| &by_run[run * length..][..length]);
+            (0..length).for_each(|at| system[at] = self.entries[at] - own[at] - next[at]);
+            if sources > RUNS {
+                checkpoint()?;
+            }
+            solution.copy_from_slice(amounts);
+            let solved = nnls.solve(&system, &mut solution) == Termination::Converged;
+            let total: f64 = solution.iter().sum();
+            if solved && total.is_normal() {
+                out.scaled_add(total.recip(), &self.standards.by_group(&solution));
+            }
+        }
+        Ok(fractions.var_axis(Axis(0), 0.0) * ((RUNS - 2) as f64 / 2.0))
     }
 }
 

@@ -52,7 +52,7 @@ pub fn unmix(
     require("detection_limits", "be finite and not negative", limits, is_bad_limit)?;
 
     let mut amounts = Array2::from_elem((count, sources), f64::NAN);
-    let mut fraction_errors = amounts.clone();
+    let mut fraction_errors = Array2::from_elem((count, standards.group_count()), f64::NAN);
     let mut verdicts = Array2::default((count, peaks));
     let height = (TASK_WORK / (peaks * sources * sources)).clamp(1, 64);
     let tasks = (amounts.axis_chunks_iter_mut(Axis(0), height))
@@ -65,7 +65,7 @@ pub fn unmix(
                 let row = s![task * height + index, ..];
                 vectorized!(simd => solver.solve(simd, samples.slice(row), limits.slice(row)))?;
                 let (amounts, errors) = (amounts.row_mut(index), errors.row_mut(index));
-                Ok(solver.report(amounts, errors, flags.row_mut(index)))
+                solver.report(amounts, errors, flags.row_mut(index))
             };
             Ok((0..height.min(count - task * height)).map(&mut solve).collect::<Vec<_>>())
         })?;

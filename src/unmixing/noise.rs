@@ -15,6 +15,9 @@ pub const FLOOR_SHARE: f64 = 0.02;
 const LOWER_FLOOR_SHARES: [f64; 3] = [0.01, 0.005, 0.0025];
 /// The least relative scatter, `cv`, that any sample is credited with.
 const MIN_SCATTER: f64 = 0.01;
+/// The most. Unbounded, it would let non-detects drag the fit to zero, as every detection would then
+/// pass for noise.
+const MAX_SCATTER: f64 = 1.0;
 /// A detection limit is this many deviations of a blank, by convention.
 const LIMIT_DEVIATIONS: f64 = 3.0;
 
@@ -85,7 +88,8 @@ impl Noise {
         // Fitting shrinks the errors, by about this much where Huber's weights are used.
         let shrinkage =
             self.references.saturating_sub(sources).max(1) as f64 / self.references as f64;
-        let scatter = (self.median_error / GAUSSIAN_MEDIAN / shrinkage).max(MIN_SCATTER);
+        let scatter =
+            (self.median_error / GAUSSIAN_MEDIAN / shrinkage).clamp(MIN_SCATTER, MAX_SCATTER);
 
         let (precisions, residuals) = (&mut self.precisions[..count], &mut self.residuals[..count]);
         for peak in 0..count {

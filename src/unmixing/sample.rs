@@ -5,7 +5,7 @@ use ndarray::{ArrayView1, ArrayViewMut1};
 
 use super::equations::Equations;
 use super::noise::{FLOOR_SHARE, Noise};
-use super::peaks::{Peaks, Verdict};
+use super::peaks::{FLAG_DEVIATIONS, Peaks, Verdict};
 use super::standards::Standards;
 use crate::error::{Error, Result};
 use crate::linalg::vector::add_scaled;
@@ -28,7 +28,7 @@ const ROUGH_TOLERANCE: f64 = 1e-3;
 const ROUNDS: usize = 4;
 /// A sample does not fit with more scatter than this, or more flags than this share and count.
 /// Set so that no Aroclor fits the other three.
-const MAX_SCATTER: f64 = 0.3;
+const FITTING_SCATTER: f64 = 0.3;
 const MAX_FLAGGED_SHARE: f64 = 0.05;
 const MAX_FLAGGED_COUNT: usize = 2;
 
@@ -102,11 +102,14 @@ impl<'a> Solver<'a> {
 
     /// Writes out the last solution. One that did not converge does not fit.
     pub fn report(
-        &self,
+        &mut self,
         mut amounts: ArrayViewMut1<f64>,
         mut errors: ArrayViewMut1<f64>,
         mut verdicts: ArrayViewMut1<Verdict>,
-    ) -> Summary {
+    ) -> Result<Summary> {
+        if !self.amounts.iter().sum::<f64>().is_normal() {
+            return Err(Error::undetermined("no standard explains any of its detected peaks"));
+        }
         let (peaks, scatter) = (&self.peaks, self.noise.scatter);
         amounts.iter_mut().zip(&self.amounts).for_each(|(out, amount)| *out = amount * peaks.unit);
         verdicts.iter_mut().zip(&peaks.verdicts).for_each(|(out, &verdict)| *out = verdict);
@@ -120,17 +123,21 @@ impl<'a> Solver<'a> {
         // With a source for every peak, nothing is left to show the noise.
         let is_tested = peaks.measured() > self.amounts.len();
         if is_tested {
-            errors.assign(&self.equations.fraction_errors(&self.amounts));
+            errors.assign(&self.equations.fraction_errors(&self.amounts, &mut self.nnls)?);
         }
         let has_few_flags = flagged <= MAX_FLAGGED_COUNT
             || flagged as f64 <= MAX_FLAGGED_SHARE * peaks.detected as f64;
-        Summary {
+        // Among non-detects, as few detections as there are sources fit whatever they are.
+        let is_shown =
+            peaks.non_detects.is_empty() || peaks.detected > self.standards.group_count();
+        Ok(Summary {
             unexplained_fraction: excess / peaks.values.iter().sum::<f64>(),
             relative_scatter: if is_tested { scatter } else { f64::NAN },
-            fits: has_few_flags
-                && scatter <= MAX_SCATTER
+            fits: is_shown
+                && has_few_flags
+                && scatter <= FITTING_SCATTER
                 && self.termination == Termination::Converged,
-        }
+        })
     }
 
     #[inline(always)]
@@ -201,11 +208,16 @@ impl<'a> Solver<'a> {
         self.noise.measure(simd, &self.peaks, &self.fitted, self.present, floor_share);
     }
 
-    /// A non-detect can only be too low.
+    /// A non-detect can only be too low. Flagged peaks stay in where too few detections would not.
     fn flag(&mut self) -> bool {
         for &peak in &self.peaks.non_detects {
             self.noise.residuals[peak] = self.noise.residuals[peak].min(0.0);
         }
-        self.peaks.flag(&self.noise.residuals, self.robust)
+        let peaks = self.peaks.values.iter().zip(&self.noise.residuals).zip(&self.fitted);
+        let is_sound = |((value, residual), fitted): &((&f64, &f64), &f64)| {
+            **value > 0.0 && residual.abs() < FLAG_DEVIATIONS && **fitted > 0.0
+        };
+        let may_leave_out = self.robust && peaks.filter(is_sound).count() >= self.present.max(1);
+        self.peaks.flag(&self.noise.residuals, may_leave_out)
     }
 }

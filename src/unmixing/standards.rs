@@ -1,9 +1,10 @@
 //! The sources' profiles.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use crate::error::{Error, Result, require_at_most};
 use crate::linalg::dense::qr::triangle_of_blocks;
+use crate::linalg::dense::{apply, gram, symmetric_eigen};
 use crate::linalg::vector::unit_rows;
 use crate::runtime::simd::*;
 
@@ -11,36 +12,51 @@ pub const MAX_SOURCES: usize = 500;
 /// A profile this near to a combination of others, as a share of its length, cannot be told apart.
 const MIN_SINE: f64 = 1e-5;
 
+/// The jackknife leaves out two of this many runs of peaks at a time. With one, intervals covered 80%
+/// between two laboratories' Aroclors; with three, they were several times too wide.
+pub const RUNS: usize = 10;
+
 pub struct Standards {
     /// A padded row for each source.
     profiles: Array2<f64>,
     peaks: usize,
+    /// The group of each, numbered from zero: lots of one source share theirs.
+    groups: Vec<usize>,
+    /// Which of the [`RUNS`] each peak is in.
+    pub(super) runs: Vec<usize>,
 }
 
 impl Standards {
-    /// Takes a row for each source, and scales it to sum to one.
+    /// Takes a row of `values` for each standard, at the peaks that the samples report.
     ///
-    /// Only the first `peaks` are fitted. Any after them are peaks that no sample reports, which
-    /// still belong to their standard's mass.
-    pub fn new(values: ArrayView2<f64>, peaks: usize) -> Result<Self> {
+    /// They become shares of that standard's row in `whole`, which has all its peaks, each once.
+    pub fn new(
+        values: ArrayView2<f64>,
+        whole: ArrayView2<f64>,
+        groups: Vec<usize>,
+    ) -> Result<Self> {
         let sources = require_at_most("the number of standards", values.nrows(), MAX_SOURCES)?;
-        if values.is_empty() || peaks > values.ncols() {
+        let peaks = values.ncols();
+        if values.is_empty() || whole.nrows() != sources {
             return Err(Error::invalid("standards", "must not be empty"));
+        } else if groups.len() != sources || groups.iter().any(|&group| group >= sources) {
+            let problem = format!("must name the source of each of the {sources} standards");
+            return Err(Error::invalid("groups", problem));
         }
         let is_bad = |value: f64| !(value.is_finite() && value >= 0.0);
-        require("standards", "be finite and not negative", values, is_bad)?;
+        require("standards", "be finite and not negative", whole, is_bad)?;
         if peaks < sources {
             let cause = format!("{peaks} peak(s) cannot tell {sources} standards apart");
             return Err(Error::undetermined(cause));
         }
         let mut profiles = Array2::zeros((sources, padded(peaks)));
-        for (source, row) in values.outer_iter().enumerate() {
-            let relative = &row / row.fold(0.0, |most: f64, &value| most.max(value));
-            if !relative.iter().take(peaks).any(|&value| value > 0.0) {
+        for (source, (row, whole)) in values.outer_iter().zip(whole.outer_iter()).enumerate() {
+            let largest = whole.fold(0.0, |most: f64, &value| most.max(value));
+            let shares = &row / largest / (&whole / largest).sum();
+            if !shares.iter().any(|&value| value > 0.0) {
                 let problem = format!("must each hold a peak, but row {source} is all zeros");
                 return Err(Error::invalid("standards", problem));
             }
-            let shares = &relative.slice(s![..peaks]) / relative.sum();
             profiles.slice_mut(s![source, ..peaks]).assign(&shares);
         }
 
@@ -52,7 +68,19 @@ impl Standards {
                  so no sample can tell them apart: leave one out"
             )));
         }
-        Ok(Self { profiles, peaks })
+        let runs = runs_of(profiles.slice(s![.., ..peaks]))?;
+        Ok(Self { profiles, peaks, groups, runs })
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.groups.iter().max().map_or(0, |last| last + 1)
+    }
+
+    /// Sums a value for each standard into one for each group.
+    pub(super) fn by_group<'v>(&self, values: impl IntoIterator<Item = &'v f64>) -> Array1<f64> {
+        let mut sums = Array1::zeros(self.group_count());
+        self.groups.iter().zip(values).for_each(|(&group, value)| sums[group] += value);
+        sums
     }
 
     pub fn sources(&self) -> usize {
@@ -73,6 +101,28 @@ impl Standards {
     pub(super) fn lines(&self) -> std::slice::ChunksExact<'_, f64> {
         self.profiles.as_slice().expect("profiles are row-major").chunks_exact(padded(self.peaks))
     }
+}
+
+/// Cuts the peaks into runs that the standards share alike, as peaks of one degree of chlorination.
+///
+/// They are ranked along the first principal component of those shares, so the order in which they
+/// came does not matter. Equal peaks share a rank.
+fn runs_of(profiles: ArrayView2<f64>) -> Result<Vec<usize>> {
+    let totals = profiles.sum_axis(Axis(0));
+    let present = Vec::from_iter((0..totals.len()).filter(|&peak| totals[peak] > 0.0));
+    let mut shares = (&profiles / &totals).select(Axis(1), &present);
+    shares -= &(shares.sum_axis(Axis(1)) / present.len() as f64).insert_axis(Axis(1));
+    let component = symmetric_eigen(gram(shares.t())?.view())?.vectors;
+    let mut ranked: Vec<_> =
+        apply(shares.t(), component.column(0)).into_iter().zip(present).collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut runs, mut passed) = (vec![0; totals.len()], 0);
+    for equals in ranked.chunk_by(|a, b| b.0 - a.0 < 1e-12) {
+        let run = (2 * passed + equals.len()) * RUNS / (2 * ranked.len());
+        equals.iter().for_each(|&(_, peak)| runs[peak] = run);
+        passed += equals.len();
+    }
+    Ok(runs)
 }
 
 /// Refuses the first entry that `is_bad`, saying what all must do.

@@ -53,6 +53,11 @@ LAYOUTS = {
     "long with U": long("0.5", Qualifier="U").assign(Units="ng/g").to_csv(index=False),
     "long with limits": long("", Qual="UJ", MDL="0.5").to_csv(index=False),
     "long with ND": long("ND", Limit="0.5").to_csv(),
+    "long with final qualifiers": long("0.5", interpreted_qualifiers="ND, C").to_csv(index=False),
+    "long with BQL": long("0.5", **{"Lab Flag": "BQL"}).to_csv(index=False),
+    "other congener names": long("<0.5").to_csv(index=False).replace("PCB", "CL2-BZ#0"),
+    "a delivery": long("<0.5", qc_type="", reportable_result="Yes").to_csv(index=False)
+    + "007,Lead,3 %,,\n007,PCB1,98,MS,Yes\n007,PCB2,98,,No\n007,PCB-28L,98,,\n",
     "long with a flag": long("0.5", detect_flag="N").to_csv(index=False),
 }
 
@@ -101,9 +106,11 @@ def test_a_misfit_is_stated_and_a_blank_fails_alone(run):
     assert outcome.exit_code == 0
     assert "The standards do not explain 3 of 3" in outcome.stdout
     outcome = run(LAYOUTS["rows"] + "blank" + ",ND" * 40, "--json")
-    assert outcome.exit_code == 2
+    assert outcome.exit_code == 0
+    assert "the first is 'blank'" in outcome.stderr
     errors = [record["error"] for record in json.loads(outcome.stdout)]
     assert errors == [None, None, None, "no peak was detected"]
+    assert run((SAMPLES * 0).to_csv()).exit_code == 2
 
 
 @pytest.mark.parametrize(
@@ -118,8 +125,12 @@ def test_a_misfit_is_stated_and_a_blank_fails_alone(run):
         (LAYOUTS["long"] + "007,PCB1,3\n", "line 122 repeats 'PCB1' for '007'"),
         (LAYOUTS["long with U"] + "007,PCB0,3,,pg/g\n", "need one unit"),
         (LAYOUTS["long with U"] + "007,PCB0,3,odd,ng/g\n", "'odd' is not a known qualifier"),
+        (LAYOUTS["long with U"] + "007,PCB0,3,DUP,ng/g\n", "'DUP' is not a known qualifier"),
+        (long("0.5", remark="U").to_csv(index=False), "column 'remark': 'U' may be a qualifier"),
+        (LAYOUTS["long"] + "007,PCB-280,3\n", "only the samples have 'PCB-280'"),
+        (LAYOUTS["long with U"] + "007,PCB50,,C49,ng/g\n", "under PCB 49, but has no result"),
     ],
-    ids=range(9),
+    ids=range(13),
 )
 def test_what_cannot_be_read_is_named(run, samples, message):
     outcome = run(samples)
@@ -130,3 +141,61 @@ def test_what_cannot_be_read_is_named(run, samples, message):
 def test_unmatched_peaks_can_be_dropped(run):
     outcome = run(reported().assign(Total=99).to_csv(), "--unmatched", "drop", "--json")
     assert_allclose(list(json.loads(outcome.stdout)[1]["amounts"].values()), EXPECTED.amounts[1])
+
+
+@pytest.mark.parametrize("layout", ["named", "long", "grid"])
+@pytest.mark.parametrize("repeats_value", [False, True])
+def test_coelutions_are_summed(run, layout, repeats_value):
+    def joined(table):
+        total = table[["PCB20", "PCB28", "PCB31"]].sum(axis=1)
+        return table.drop(columns=["PCB20", "PCB28", "PCB31"]).assign(**{"PCB-20/28/31": total})
+
+    samples = joined(SAMPLES)
+    expected = unmix(samples, joined(STANDARDS)).amounts
+    text = samples.to_csv()
+    if layout != "named":
+        samples = samples.rename(columns={"PCB-20/28/31": "PCB20"}).rename_axis("sample")
+        samples["PCB28"] = samples["PCB31"] = samples["PCB20"] if repeats_value else np.nan
+        codes = {"PCB20": "C", "PCB28": "C20", "PCB31": "C20 J"}
+        rows = samples.reset_index().melt("sample", var_name="analyte", value_name="result")
+        text = rows.assign(qualifier=rows["analyte"].map(codes)).to_csv(index=False)
+    if layout == "grid":
+        text = samples.assign(
+            **{
+                p: samples[p].astype(object).fillna("").astype(str) + f" {c}"
+                for p, c in codes.items()
+            }
+        ).to_csv()
+    outcome = run(text, "--json")
+    assert outcome.exit_code == 0, outcome.output
+    amounts = [list(record["amounts"].values()) for record in json.loads(outcome.stdout)]
+    assert_allclose(amounts, expected, rtol=1e-4)
+
+
+def test_a_column_of_groups_joins_lots(run):
+    standards = STANDARDS.assign(Source=["thin", "thick", "thick"]).to_csv()
+    records = json.loads(
+        run(LAYOUTS["rows"], "--groups", "source", "--json", standards=standards).stdout
+    )
+    thin, *thick = EXPECTED.amounts[0]
+    assert records[0]["amounts"] == pytest.approx({"thin": thin, "thick": sum(thick)})
+    assert "has no column 'lot'" in run(LAYOUTS["rows"], "--groups", "lot").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "samples"),
+    [
+        ("lots/groundwater.csv", 20),
+        ("deliverables/L1740406_m60.xls", 9),
+        ("deliverables/casco_bay_pcbs.csv", 223),
+        ("portland_harbor.csv", 21),
+    ],
+)
+@pytest.mark.parametrize(
+    "standards", ["lots/frame_209.csv", "lots/rushneck_9.csv", "standards.csv"]
+)
+def test_real_deliveries_are_read(data, name, samples, standards):
+    files = [str(data / "aroclor" / name), "--standards", str(data / "aroclor" / standards)]
+    outcome = CliRunner().invoke(main, ["unmix", *files, "--json"])
+    assert outcome.exit_code == 0, outcome.output
+    assert len(json.loads(outcome.stdout)) == samples

@@ -205,3 +205,77 @@ def test_threads_forks_and_ctrl_c():
 def test_no_heavy_library_is_imported():
     code = "import sys, leastwise.unmixing; print({'scipy', 'sklearn', 'pandas'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_intervals_cover_across_laboratories_in_any_order_of_the_peaks(data, aroclors):
+    other = pd.read_csv(data / "aroclor" / "other_laboratory.csv", index_col=0).values
+    samples, fractions = mix(other / other.sum(axis=1, keepdims=True), 500)
+    result, order = unmix(samples, aroclors.values), np.random.default_rng(0).permutation(158)
+    errors = result.fraction_standard_errors
+    assert np.mean(np.abs(result.fractions - fractions) <= 1.96 * errors) > 0.9
+    moved = unmix(samples[:, order], aroclors.values[::-1, order])
+    assert_allclose(moved.fraction_standard_errors[:, ::-1], errors, rtol=1e-3)
+
+
+def test_lots_of_one_source_count_as_one():
+    lots = STANDARDS.repeat(2, axis=0) * np.random.default_rng(1).lognormal(0, 0.2, (8, 120))
+    lots /= lots.sum(axis=1, keepdims=True)
+    samples, fractions = mix(lots, 500)
+    fractions, sources = fractions.reshape(-1, 4, 2).sum(axis=2), list("aabbccdd")
+    result = unmix(samples, lots, sources)
+    assert result.sources == tuple("abcd")
+    assert (
+        np.mean(np.abs(result.fractions - fractions) <= 1.96 * result.fraction_standard_errors)
+        > 0.92
+    )
+    assert (
+        worst_errors(result, fractions).mean()
+        < worst_errors(unmix(samples, lots[::2]), fractions).mean()
+    )
+    assert_allclose(result[3].fitted, unmix(samples[3], lots).fitted)
+    by_name = unmix(
+        samples, pd.DataFrame(lots, list("stuvwxyz")), pd.Series(sources, list("stuvwxyz"))[::-1]
+    )
+    assert_array_equal(by_name.amounts, result.amounts)
+    with pytest.raises(ValueError, match="each of the 8 standards"):
+        unmix(samples, lots, ["a", "b"])
+
+
+@pytest.mark.parametrize("detections", [1, 2, 4, 8])
+def test_few_detections_neither_diverge_nor_fit(detections):
+    random = np.random.default_rng(detections)
+    samples = np.zeros((300, 120))
+    for sample in samples:
+        sample[random.choice(115, detections, replace=False)] = random.lognormal(3, 1, detections)
+    result = unmix(samples, STANDARDS, detection_limits=1.0)
+    solved = np.setdiff1d(np.arange(300), list(result.errors))
+    assert len(solved) > 250
+    assert (result.relative_scatter[solved] <= 1).all()
+    assert (result.fraction_standard_errors[solved] <= 0.5).all()
+    assert not result.fits_standards.any()
+
+
+def test_congeners_are_matched_by_number_and_summed_on_both_sides():
+    a, b = np.random.default_rng(0).random((2, 9))
+    truth = 3 * a / a.sum() + b / b.sum()
+
+    def table(values, groups):
+        return {
+            name: values[np.subtract(numbers, 1)].sum(axis=0) for name, numbers in groups.items()
+        }
+
+    coarse = {"1": [1], "2,3": [2, 3], "4": [4], "5": [5], "6,7": [6, 7], "8": [8], "9": [9]}
+    reported = {
+        "CL1-BZ#1": [1],
+        "PCB-002 (3-CB)": [2],
+        "PCB 3": [3],
+        "PCB-4/5": [4, 5],
+        "PCB4": [4],
+    }
+    reported |= {"PCB6": [6], "2,4'-Dichlorobiphenyl (PCB 8)": [8]}
+    samples = table(np.c_[truth, truth], reported)
+    samples["PCB 3"][1] = np.nan
+    result = unmix(samples, table(np.c_[a, b], coarse))
+    assert result.peaks[1:4] == ("PCB2+3", "PCB-4/5", "PCB4")
+    assert np.isnan(result.measured).tolist() == [[0, 0, 0, 0, 0], [0, 1, 0, 0, 0]]
+    assert_allclose(result.amounts, [[3, 1], [3, 1]], rtol=1e-5)

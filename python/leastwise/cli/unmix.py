@@ -13,8 +13,10 @@ from leastwise import unmixing
 from leastwise._jobs import with_progress
 from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option
 from leastwise.cli.output import Failure, flatten, picture, print_table, protect_inputs, write_csv
+from leastwise.io._congeners import congeners
 from leastwise.io.laboratory import read_samples_and_standards
 from leastwise.io.results import Row, json_rows
+from leastwise.unmixing._names import listed
 
 _BY_SOURCE = ("fractions", "fraction_standard_errors", "amounts")
 _BY_SAMPLE = ("unexplained_fraction", "relative_scatter", "fits_standards")
@@ -32,6 +34,7 @@ _NAMED_PEAKS = 4
     default="raise",
     help="Stop at a peak that only one table has (the default), or leave it out.",
 )
+@click.option("--groups", metavar="COLUMN", help="The column that names each standard's source.")
 @json_option
 @output_option
 @plot_option
@@ -39,6 +42,7 @@ def unmix(
     samples: Path,
     standards: Path,
     unmatched: Literal["raise", "drop"],
+    groups: str | None,
     as_json: bool,
     output: Path | None,
     plot: Path | None,
@@ -46,11 +50,12 @@ def unmix(
     """Find the fractions of the standards in each sample, and the peaks that none explains.
 
     Either table may have its samples in rows, in columns, or a row for each result (sample,
-    analyte, result, qualifier, limit). Peaks are matched by name. ND, <0.05 and the qualifier U
+    analyte, result, qualifier, limit). Peaks are matched by name, and PCB congeners by
+    number. ND, <0.05 and the qualifier U
     are non-detects; an empty cell was not measured.
     """
     protect_inputs([output, plot], [samples, standards])
-    result = _unmix_files(samples, standards, unmatched)
+    result = _unmix_files(samples, standards, unmatched, groups)
     records = _records(result)
     if output:
         write_csv(output, [flatten(record) for record in records])
@@ -63,32 +68,44 @@ def unmix(
         if misfits := len(result) - len(result.errors) - result.fits_standards.sum():
             click.echo(
                 f"\nThe standards do not explain {misfits} of {len(result)} sample(s): a source "
-                "may be missing, or weathered. Do not rely on their fractions."
+                "may be missing or weathered, or too little was detected. Do not rely on their "
+                "fractions."
             )
     if plot:
         _draw(result, plot)
     if result.errors:
         first = records[min(result.errors)]
-        raise Failure(
+        message = (
             f"{len(result.errors)} sample(s) could not be unmixed; "
             f"the first is {first['sample']!r}: {first['error']}"
         )
+        # Most deliveries hold a blank or a clean site. That is a finding, unless all are.
+        if len(result.errors) == len(result):
+            raise Failure(message)
+        click.echo(message, err=True)
 
 
 def _unmix_files(
-    samples: Path, standards: Path, unmatched: Literal["raise", "drop"]
+    samples: Path, standards: Path, unmatched: Literal["raise", "drop"], groups: str | None
 ) -> unmixing.Unmixing:
-    measured, profiles = read_samples_and_standards(samples, standards)
+    measured, profiles = read_samples_and_standards(samples, standards, groups)
     source, count = Counter(profiles.samples).most_common(1)[0] if profiles.samples else ("", 0)
     if count > 1:
         raise ValueError(f"{standards} has more than one standard called {source!r}")
     result = unmixing.unmix(
         dict(zip(measured.peaks, measured.values.T, strict=True)),
         dict(zip(profiles.peaks, profiles.values.T, strict=True)),
+        profiles.groups,
         detection_limits=dict(zip(measured.peaks, measured.limits.T, strict=True)),
         unmatched=unmatched,
     )
-    return replace(result, samples=tuple(measured.samples), sources=tuple(profiles.samples))
+    fitted = {part for peak in result.peaks or () for part in congeners(peak, bare=True) or [peak]}
+    unused = [p for p in measured.peaks if not fitted.issuperset(congeners(p, bare=True) or [p])]
+    notes = [f"{len(unused)} peak(s) that the standards lack or do not resolve: {listed(unused)}"]
+    for note in (*measured.notes, *notes[: len(unused)]):
+        click.echo(f"Left out of {samples}: {note}.", err=True)
+    sources = result.sources if groups else tuple(profiles.samples)
+    return replace(result, samples=tuple(measured.samples), sources=sources)
 
 
 def _records(result: unmixing.Unmixing) -> list[Row]:

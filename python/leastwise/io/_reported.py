@@ -2,49 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from enum import IntEnum
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from leastwise.io._qualifiers import NOT_DETECTED, Status, coeluting_with, read_qualifier
 from leastwise.io.tables import Table
 
-
-class Status(IntEnum):
-    """What a cell says besides its number. The greater of two outranks the other."""
-
-    MEASURED = 0
-    NOT_DETECTED = 1
-    REJECTED = 2
-
-
 _ABSENT = re.compile(r"|-+|[\u2013\u2014]|#?n[./]?[amrs]\.?|nan|not (analy[sz]ed|measured)", re.I)
-_LIMIT = r"(lod|loq|[em]?dl|m?rl|pql)"
-_NOT_DETECTED = rf"n[./]?d\.?|b[dr]l|not[ -]detected|non[ -]?detect|<\s*{_LIMIT}"
 _NUMBER = r"[-+\u2212]?[.,]?\d[\d.,'\s]*?(?:e[-+]?\d+)?"
+_CODE = r"[A-Z]{1,4}\d{0,3}"
 _CELL = re.compile(
-    rf"(?P<before>(?:{_NOT_DETECTED})?\s*[(\[]?\s*(?:<=?|\u2264)?)\s*(?P<number>{_NUMBER})?"
-    r"\s*[)\]]?\s*(?P<after>(?-i:[A-Z]{1,3}|[uj]{1,2})[-+*]?)?",
+    rf"(?P<before>(?:{NOT_DETECTED})?\s*[(\[]?\s*(?:<=?|\u2264)?)\s*(?P<number>{_NUMBER})?"
+    rf"\s*[)\]]?\s*(?P<after>(?-i:{_CODE}(?:[ ,]+{_CODE}){{0,3}}|[uj]{{1,2}})[-+*]?)?",
     re.I,
 )
-# The letters of the US EPA's contract laboratory qualifiers, and of its method 1668 for PCBs.
-_CODES = re.compile(r"([UJBCDEHIKLMNPQRSTVXYZ]|[-+*=,;/\s\d])*")
-
-
-def read_qualifier(text: str) -> Status | None:
-    """Tell what a qualifier such as ``U``, ``J`` or ``ND`` means; None if it is not known."""
-    text = text.strip()
-    if text == "<" or re.fullmatch(_NOT_DETECTED, text, re.I):
-        return Status.NOT_DETECTED
-    if re.fullmatch(r"n/?a|nan|none", text, re.I):
-        return Status.MEASURED
-    codes = text.upper().replace("EMPC", "K")
-    if not _CODES.fullmatch(codes):
-        return None
-    if "R" in codes:
-        return Status.REJECTED
-    return Status.NOT_DETECTED if "U" in codes else Status.MEASURED
 
 
 @lru_cache(maxsize=4096)
@@ -59,7 +32,7 @@ def _read_cell(cell: str) -> tuple[str, Status]:
         return cell, Status.MEASURED
     if parts["before"]:
         status = max(status, Status.NOT_DETECTED)
-    return parts["number"] or ("nan" if status else cell), status
+    return parts["number"] or ("nan" if status or coeluting_with(cell) else cell), status
 
 
 def is_absent(cell: str) -> bool:

@@ -6,7 +6,7 @@ command needs, with one decimal mark for all of them: no row is dropped and no v
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import dropwhile, islice
 from pathlib import Path
@@ -111,6 +111,11 @@ class Table:
         return self.numbers(columns), None if label is None else np.array(
             self.columns[label], object
         )
+
+    def select(self, is_kept: NDArray[np.bool_]) -> "Table":
+        """Return the table with only these rows."""
+        lines = set(np.compress(is_kept, self.lines).tolist())
+        return replace(self, _rows=lambda: (r for r in self._rows() if r[0] in lines), _plain=None)
 
     def place(self, row: int, column: int) -> str:
         """Name a cell for a message."""

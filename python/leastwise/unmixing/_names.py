@@ -66,22 +66,6 @@ class Named:
         return False
 
 
-def match(samples: Named, standards: Named, *, drop: bool) -> tuple[Names | None, Names | None]:
-    """Return the peaks to fit, in the samples' order; and those, then the standards' others."""
-    if samples.peaks is None or standards.peaks is None:
-        return samples.peaks or standards.peaks, standards.peaks
-    in_samples, in_standards = set(samples.peaks), set(standards.peaks)
-    shared = tuple(peak for peak in samples.peaks if peak in in_standards)
-    extra = [peak for peak in samples.peaks if peak not in in_standards]
-    missing = [peak for peak in standards.peaks if peak not in in_samples]
-    if not shared or ((extra or missing) and not drop):
-        sides = {"only the samples have": extra, "only the standards have": missing}
-        found = "; ".join(f"{side} {listed(names)}" for side, names in sides.items() if names)
-        remedy = '. Correct the names, or set unmatched to "drop"' if shared else ""
-        raise ValueError(f"the peaks do not match: {found or 'there are none'}{remedy}")
-    return shared, (*shared, *filter(standards.holds_numbers, missing))
-
-
 def listed(names: Sequence[Hashable]) -> str:
     """Quote the first few names for a message."""
     more = len(names) - _NAMES_SHOWN

@@ -10,6 +10,7 @@ from leastwise._types import BoolArray, FloatArray
 
 _BY_SAMPLE = (
     "amounts",
+    "standard_amounts",
     "fraction_standard_errors",
     "interferents",
     "depleted",
@@ -32,22 +33,26 @@ class Unmixing:
     amounts : ndarray of shape (sources,)
         In the sample's units.
     fraction_standard_errors : ndarray of shape (sources,)
-        From the scatter of the peaks. They leave out any error in the standards.
+        From the scatter of the peaks, or if that gives more, from how the fractions change without
+        each run of like peaks. That shows standards from another lot or laboratory. At most 0.5.
     interferents, depleted : ndarray of bool, shape (peaks,)
         The peaks more than four deviations above, and below, the fit.
     unexplained_fraction : float
         The interferents' excess over the fit, as a share of all that was detected.
     relative_scatter : float
-        The typical relative misfit of a large peak; at least 0.01. With no more peaks than sources
+        The typical relative misfit of a large peak; from 0.01 to 1. With no more peaks than sources
         it is NaN, like the standard errors.
     fits_standards : bool
         False where the scatter exceeds 0.3, or where more than 5% of the detected peaks, and more
-        than two, are flagged. The fractions then do not describe the sample.
+        than two, are flagged; or where there are non-detects, and no more detections than sources.
+        The fractions then do not describe the sample.
     measured, fitted, detection_limits : ndarray of shape (peaks,)
         In the sample's units.
     non_detects : ndarray of bool, shape (peaks,)
-    standards : ndarray of shape (sources, peaks)
+    standards : ndarray of shape (standards, peaks)
         As scaled for the fit.
+    standard_amounts : ndarray of shape (standards,)
+        The same as `amounts`, unless ``groups`` joined several standards into one source.
     sources, peaks : tuple or None
         Their names, if the input had any.
     samples : tuple or None
@@ -64,6 +69,7 @@ class Unmixing:
     """
 
     amounts: FloatArray
+    standard_amounts: FloatArray
     fraction_standard_errors: FloatArray
     interferents: BoolArray
     depleted: BoolArray
@@ -97,7 +103,7 @@ class Unmixing:
     @property
     def fitted(self) -> FloatArray:
         """The peaks that the amounts explain."""
-        return self.amounts @ self.standards
+        return self.standard_amounts @ self.standards
 
     @property
     def non_detects(self) -> BoolArray:
