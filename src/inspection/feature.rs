@@ -20,6 +20,8 @@ use crate::solve::order::median;
 /// An expected edge is taken without a search if every caliper finds it within this many pixels,
 /// with this share of its steepness, and if the shape through them is within the third.
 const EXPECTED: [f64; 3] = [3.0, 0.5, 1.5];
+/// With 65 points, a ragged bore scattered 1.4 times as much as by least squares; with 130, no more.
+const FEW: usize = 128;
 
 /// Where a feature is looked for.
 pub struct Search<'a> {
@@ -89,9 +91,40 @@ impl<'a> Search<'a> {
             coarse_pass(&mut reader, *view, track, settings, self.polarity)?;
         // By the edge that was found, so that no caliper's place depends on the start.
         let count = settings.count(&found)?;
-        let stations = self.stations(&found, count);
+        let measured = self.read(&mut reader, &criteria, &found, count)?;
+        match self.is_undersampled(&measured) {
+            true => self.read(&mut reader, &criteria, &found, 2 * count),
+            false => Ok(measured),
+        }
+    }
+
+    /// Whether the edge is uneven, and has too few points for its form to be told reliably.
+    fn is_undersampled(&self, measured: &Measurement) -> bool {
+        let Departures { weights, tolerance, .. } = &measured.departures;
+        self.settings.calipers.is_none()
+            && weights.len() < FEW
+            && 2.0 * measured.spacing > self.settings.filter.width as f64
+            && (*tolerance > self.least_tolerance() || weights.iter().any(|&weight| weight < 1.0))
+    }
+
+    fn least_tolerance(&self) -> f64 {
+        self.settings
+            .min_scale
+            .map_or(LEAST_TOLERANCE, |scale| (0.5 * OUTLIER_SCALES * scale).max(1e-9))
+    }
+
+    /// Searches with `count` calipers on the curve that was `found`.
+    fn read(
+        &self,
+        reader: &mut Reader,
+        criteria: &Criteria,
+        found: &Track,
+        count: usize,
+    ) -> Result<Measurement> {
+        let (Self { view, track, settings, .. }, image) = (self, reader.image);
+        let stations = self.stations(found, count);
         let calipers = track.lay(&stations, settings.search, *view);
-        let edges = reader.read_all(&calipers, &criteria, Reader::read_facing)?;
+        let edges = reader.read_all(&calipers, criteria, Reader::read_facing)?;
         let leaves_frame = |caliper: &Caliper| {
             let margin = across(&caliper.normal) * settings.filter.width as f64;
             let ends = [caliper.at(caliper.from), caliper.at(caliper.to)];
@@ -105,7 +138,7 @@ impl<'a> Search<'a> {
             .any(|(edge, caliper)| edge.is_none() && leaves_frame(caliper));
         require_enough(edges.iter().flatten().count(), stations.len().max(1), is_cropped)?;
 
-        let measured = self.measure(&found, count, &stations, &calipers, &edges)?;
+        let measured = self.measure(found, count, &stations, &calipers, &edges)?;
         require_an_edge(&measured.fit, &stations, track, settings, measured.spacing)?;
         Ok(Measurement { is_cropped, ..measured })
     }
@@ -138,7 +171,9 @@ impl<'a> Search<'a> {
         }
         let few: Vec<Station> = thinned(&stations, 8).copied().collect();
         let measured = self.measure(&track, count, &stations, &calipers, &edges).ok();
-        Ok(measured.filter(|measured| farthest(&measured.fit.shape, &few) <= astray))
+        Ok(measured.filter(|measured| {
+            farthest(&measured.fit.shape, &few) <= astray && !self.is_undersampled(measured)
+        }))
     }
 
     fn stations(&self, track: &Track, count: usize) -> Vec<Station> {
@@ -182,10 +217,7 @@ impl<'a> Search<'a> {
             row
         };
         let rows: Vec<_> = stations.iter().zip(track.shape().distances(&points)).map(row).collect();
-        let floor = settings
-            .min_scale
-            .map_or(LEAST_TOLERANCE, |scale| (0.5 * OUTLIER_SCALES * scale).max(1e-9));
-        let departures = departures(&rows, spacing, track.is_closed(), floor);
+        let departures = departures(&rows, spacing, track.is_closed(), self.least_tolerance());
         let moved = |row: usize| {
             (1.0 - departures.weights[row]) * departures.heights[row] * stations[row].normal
         };

@@ -132,7 +132,9 @@ impl Deviation<'_> {
         };
         let (mut peaks, most) = (Vec::new(), limits.of(FlawKind::Form));
         for (kind, side, edge) in [(FlawKind::Missing, -1.0, low), (FlawKind::Excess, 1.0, high)] {
-            let local = |index: usize| side * (edge[index] - form[index]);
+            let farthest = FARTHEST_FORM * most;
+            let local =
+                |index: usize| side * (edge[index] - form[index].clamp(-farthest, farthest));
             let found =
                 runs(count, self.is_closed, |index| local(index) > LISTED * limits.of(kind));
             let mut found: Vec<Peak> = found.iter().map(|run| peak(kind, run, &local)).collect();

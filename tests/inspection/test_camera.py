@@ -178,8 +178,9 @@ def test_bad_arguments_are_named(board, bad):
 def test_bad_arrays_are_named(board, camera):
     with pytest.raises(ValueError, match="image must be finite"):
         Camera.from_grid(np.where(board > 222, np.nan, board), 5)
-    with pytest.raises(ValueError, match="image must be grey"):
-        Camera.from_grid(np.dstack([board] * 3), 5)
+    with pytest.raises(ValueError, match="channels last"):
+        Camera.from_grid(np.dstack([board] * 5), 5)
+    assert Camera.from_grid(np.dstack([board] * 3), 5) == Camera.from_grid(board, 5)
     with pytest.raises(ValueError, match="points must have x and y"):
         camera.to_plane([1, 2, 3])
 

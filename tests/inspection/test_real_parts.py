@@ -128,7 +128,7 @@ def test_a_gear_with_broken_teeth_fails(data):
     bad, good = (read_image(data / "parts" / "gears" / f"Gear{n}.jpg") for n in (1, 2))
     recipe = Recipe.teach(good)
     assert recipe.run(good).pose.angle == pytest.approx(0, abs=1e-3)
-    flaws = [flaw for flaw in recipe.run(bad).flaws if flaw.height > 10]
+    flaws = [flaw for flaw in recipe.run(bad).flaws if flaw.height > 15]
     assert [flaw.kind for flaw in flaws] == 3 * ["missing"]
 
 

@@ -128,7 +128,7 @@ class Camera:
             raise ValueError(f"distance must be positive, not {distance}")
 
         points, sites = find_grid(image)
-        fit = Calibration(points, sites, np.shape(image)[::-1])
+        fit = Calibration(points, sites, np.shape(image)[1::-1])
         if distance is None and fit.nearness is not None:
             distance = pitch / fit.nearness
         pixel_size = pitch / fit.pitch_px * _shrinkage(height, distance, unit)
