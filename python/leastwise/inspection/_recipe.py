@@ -33,6 +33,9 @@ from leastwise.io.documents import migrated
 from leastwise.io.images import read_image
 from leastwise.io.text import read_text
 
+# A taught recipe has no file yet, and names others from the working folder.
+_TAUGHT = Path("<taught>")
+
 
 class Recipe:
     """The features of a part, the checks on them, and how to find it.
@@ -70,12 +73,13 @@ class Recipe:
         held: Sources = Sources(),  # noqa: B008
     ) -> None:
         self._content, self._text, self._path = content, text, path
-        self._document = parse(content, str(path))
+        self._name = str(path) if path.name != _TAUGHT.name else "the taught recipe"
+        self._document = parse(content, self._name)
         try:
             self._sources = _storage.read_sources(self._document, path.parent, held)
             self._judge = Judge(self._document, self._sources)
         except FitError as error:
-            raise ValueError(f"{path} does not match its reference image: {error}") from None
+            raise ValueError(f"{self._name} does not match its reference image: {error}") from None
 
     @property
     def features(self) -> Mapping[str, Feature]:
@@ -218,7 +222,7 @@ class Recipe:
         head["locate"] = {"reference": _storage.UNSAVED}
         head["locate"] |= {} if region is None else {"region_px": list(map(float, region))}
         head["outline"] = dict(outline or {})
-        path, held = Path("recipe").absolute(), Sources(np.array(grey(image)), camera)
+        path, held = _TAUGHT.absolute(), Sources(np.array(grey(image)), camera)
         sources = _storage.read_sources(parse(head, "teach"), path.parent, held)
         text = write_recipe(head, sources, more_good)
         return cls(migrated(text, path, MIGRATIONS), text, path, sources)._proven()
@@ -369,7 +373,7 @@ class Recipe:
 
     def _with(self, content: dict[str, Any]) -> Self:
         """Keep what has been read, wherever the tables still name the same."""
-        new, old, held = parse(content, str(self._path)), self._document, self._sources
+        new, old, held = parse(content, self._name), self._document, self._sources
         same_master = (new.locate and new.locate.reference) == (old.locate and old.locate.reference)
         same_drawing = (new.outline, new.unit) == (old.outline, old.unit)
         held = Sources(
@@ -388,7 +392,7 @@ class Recipe:
         needs_outline = any(check.needs_outline for check in self.checks.values())
         is_asked_for = self._document.outline and self._document.watches_outline
         if (is_asked_for or needs_outline) and (cause := inspector.no_outline):
-            raise ValueError(f"{self._path}: the reference image shows no outline: {cause}")
+            raise ValueError(f"{self._name}: the reference image shows no outline: {cause}")
         if self._sources.reference is not None:
             frame = self.run(self._sources.reference)
             nearest = min(
@@ -408,7 +412,7 @@ class Recipe:
             if not master.passed:
                 causes = "; ".join(master.causes)
                 raise ValueError(
-                    f"{self._path}: the reference image fails its own recipe: {causes}"
+                    f"{self._name}: the reference image fails its own recipe: {causes}"
                 )
         for note in self.unwatched:
             warnings.warn(note, stacklevel=3)

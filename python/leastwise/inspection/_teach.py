@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import combinations
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -44,7 +44,9 @@ def write_recipe(head: dict[str, Any], sources: Sources, more_good: Iterable[Arr
     features = _named(loops)
     scale = {key: value for key, value in head.items() if key not in ("locate", "outline")}
     if features:
-        unwatched = {name: table | {"watch": False} for name, table in features.items()}
+        # Whether a gap is a flaw or dust, only the outline can tell.
+        lenient = {"watch": False, "max_gap_px": inf}
+        unwatched = {name: table | lenient for name, table in features.items()}
         alone = _judge(scale | {"features": unwatched}, Sources(camera=sources.camera))
         _drop_unsound(features, alone.run(sources.reference))
 

@@ -20,6 +20,12 @@ pub const FRINGE: f64 = 3.0;
 /// A mark on the face extends as far as it is the first much fainter than any on the master, and is
 /// a flaw if it is somewhere the second much fainter. On a plain face that is 0.75 and 0.6.
 const FAINTER: [f64; 2] = [0.22, 0.37];
+/// Backlit faces vary by up to the first. What a master shows beyond that is a glint, and those of
+/// other good O-rings were up to the second times stronger again.
+const PLAIN: f64 = 0.15;
+const GLINTS: f64 = 2.0;
+/// A mark this near to the ground's own grey level is a hole on any face.
+const THROUGH: f64 = 0.12;
 
 pub struct Template {
     pub nominal: Nominal,
@@ -132,7 +138,9 @@ impl Template {
     /// The shares of the contrast that bound a mark on the face and its core; `None` if the master's
     /// own marks are as faint as a hole.
     pub fn mark_levels(&self) -> Option<[f64; 2]> {
-        Some(FAINTER.map(|fainter| self.faintest - fainter)).filter(|&[_, core]| core > 0.0)
+        let marked = (1.0 - self.faintest - PLAIN).max(0.0);
+        let core = (self.faintest - FAINTER[1] - GLINTS * marked).max(THROUGH);
+        (self.faintest > THROUGH + FAINTER[0]).then_some([core + FAINTER[1] - FAINTER[0], core])
     }
 
     /// Deeper than this lies the face, where no edge's blur and no tolerated chip reaches.
@@ -182,14 +190,17 @@ impl Silhouette {
 /// as missing material on every part. Larger ones are taken as meant.
 fn dusted(points: &[Point], limits: &Limits) -> Vec<Point> {
     let Some(Round { center, radii, smooth }) = Round::of(points) else { return points.to_vec() };
-    let (count, height) = (points.len(), |index: usize| (radii[index] - smooth[index]).abs());
+    let count = points.len();
+    let way = (points[0] - center).perp(&(points[count / 8 + 1] - center)).signum();
+    let excess = |index: usize| way * (smooth[index % count] - radii[index % count]);
+    // With room to spare, so that the master itself still passes.
+    let passing = -0.8 * limits.of(FlawKind::Missing)..0.9 * limits.of(FlawKind::Excess);
     let mut is_meant = vec![false; count];
-    for run in runs(count, true, |index| height(index) > 0.5) {
-        if run.clone().any(|index| height(index % count) > limits.of(FlawKind::Excess)) {
+    for run in runs(count, true, |index| excess(index).abs() > 0.5) {
+        if run.clone().any(|index| !passing.contains(&excess(index))) {
             run.for_each(|index| is_meant[index % count] = true);
         }
     }
-    let way = (points[0] - center).perp(&(points[count / 8 + 1] - center)).signum();
     let mut kept: Vec<Point> = Vec::with_capacity(count);
     for (index, point) in points.iter().enumerate() {
         let moved = center + (point - center) * (smooth[index] / radii[index]);
