@@ -85,6 +85,10 @@ pub fn texture(reader: &mut Reader, calipers: &[Caliper]) -> [f64; 2] {
     deviations
 }
 
+pub fn is_near_texture(typical: f64, [inner, outer]: [f64; 2]) -> bool {
+    ABOVE_TEXTURE[1] * inner.max(outer) > LEAST_SHARES[1] * typical
+}
+
 pub fn least_steepness(typical: f64, [inner, outer]: [f64; 2], select: Select) -> Result<f64> {
     if typical < ABOVE_TEXTURE[0] * inner.midpoint(outer) {
         return Err(Error::undetermined(

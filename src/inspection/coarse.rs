@@ -3,7 +3,7 @@
 //! The calipers are then laid on that curve. There they are square to the edge and leave none of it
 //! unseen, though each still searches only the zone that the caller gave.
 
-use super::acceptance::{above_noise, least_steepness, require_enough, texture};
+use super::acceptance::{above_noise, is_near_texture, least_steepness, require_enough, texture};
 use super::caliper::{Criteria, Edge, Reader};
 use super::profile::{Polarity, Select};
 use super::settings::Settings;
@@ -24,6 +24,8 @@ pub struct Coarse {
     pub criteria: Criteria,
     /// The track, moved onto the edge.
     pub found: Track,
+    /// Whether noise or texture comes near enough to the edge to mislead a narrow caliper.
+    pub is_faint: bool,
 }
 
 pub fn coarse_pass(
@@ -41,11 +43,14 @@ pub fn coarse_pass(
     let mut criteria =
         above_noise(&reader.image, &settings.filter, &calipers, choice, settings.min_contrast);
     let mut edges = reader.read_all(&calipers, &criteria, Reader::read)?;
-    if settings.min_contrast.is_none()
-        && let Some(typical) = typical(&edges, |edge| edge.steepness)
-    {
-        let least = least_steepness(typical, texture(reader, &calipers), settings.select)?;
-        criteria.steepness = criteria.steepness.max(least);
+    let mut is_faint = false;
+    if let Some(typical) = typical(&edges, |edge| edge.steepness) {
+        let texture = texture(reader, &calipers);
+        is_faint = is_near_texture(typical, texture);
+        if settings.min_contrast.is_none() {
+            criteria.steepness =
+                criteria.steepness.max(least_steepness(typical, texture, settings.select)?);
+        }
     }
     if settings.select != criteria.select {
         criteria.select = settings.select;
@@ -59,7 +64,11 @@ pub fn coarse_pass(
     let shape = fit(track.kind(), points, None, options).map(|fit| fit.shape);
     let nearby = shape.ok().filter(|shape| farthest(shape, &stations) <= 2.0 * settings.search);
     criteria.follows = nearby.is_some();
-    Ok(Coarse { criteria, found: nearby.map_or(*track, |shape| track.moved_onto(&shape)) })
+    Ok(Coarse {
+        criteria,
+        is_faint,
+        found: nearby.map_or(*track, |shape| track.moved_onto(&shape)),
+    })
 }
 
 fn typical(edges: &[Option<Edge>], measure: fn(&Edge) -> f64) -> Option<f64> {

@@ -60,6 +60,7 @@ pub struct Measurement {
     pub gaps: Vec<Stretch>,
     /// Whether an edge is missing where the search leaves the frame.
     pub is_cropped: bool,
+    pub is_faint: bool,
     /// The typical size of the step in grey level, and of its slope.
     pub contrast: f64,
     pub steepness: f64,
@@ -87,15 +88,16 @@ impl<'a> Search<'a> {
         if let Some(found) = self.as_expected(&mut reader)? {
             return Ok(found);
         }
-        let Coarse { criteria, found } =
+        let Coarse { criteria, found, is_faint } =
             coarse_pass(&mut reader, *view, track, settings, self.polarity)?;
         // By the edge that was found, so that no caliper's place depends on the start.
         let count = settings.count(&found)?;
         let measured = self.read(&mut reader, &criteria, &found, count)?;
-        match self.is_undersampled(&measured) {
-            true => self.read(&mut reader, &criteria, &found, 2 * count),
-            false => Ok(measured),
-        }
+        let measured = match self.is_undersampled(&measured) {
+            true => self.read(&mut reader, &criteria, &found, 2 * count)?,
+            false => measured,
+        };
+        Ok(Measurement { is_faint, ..measured })
     }
 
     /// Whether the edge is uneven, and has too few points for its form to be told reliably.
@@ -248,6 +250,7 @@ impl<'a> Search<'a> {
             coverage: found.len() as f64 / edges.len() as f64,
             gaps: gaps.collect(),
             is_cropped: false,
+            is_faint: false,
             contrast: typical(|edge| edge.contrast.abs()),
             steepness: typical(|edge| edge.steepness),
             rising: found.iter().filter(|(edge, _)| edge.contrast > 0.0).count() as f64

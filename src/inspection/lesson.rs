@@ -7,7 +7,7 @@ use super::image::Image;
 use super::plane::{Point, Pose, across, thinned};
 use super::profile::{Polarity, Select};
 use super::settings::Settings;
-use super::track::Track;
+use super::track::{Station, Track};
 use super::view::View;
 use crate::error::Result;
 use crate::solve::order::{median, quantile};
@@ -37,6 +37,7 @@ pub struct Lesson {
     pub polarity: Polarity,
     steepness: f64,
     contrast: f64,
+    is_faint: bool,
     /// Positive if the calipers look out of the material.
     pub outward: f64,
     pub is_against_fixture: bool,
@@ -98,13 +99,21 @@ impl Feature {
             share if share > 1.0 - MIXED => Polarity::DarkToLight,
             _ => Polarity::Any,
         };
+        // A fine line on the face has both polarities too, but no stretch against the ground.
+        let outward = scene.outward(&measured);
+        let is_free = |at: &&Station| {
+            scene.shows_ground(&at.point, &(outward * at.normal), measured.contrast)
+        };
+        let free = measured.stations.iter().filter(is_free).count() as f64
+            / measured.stations.len() as f64;
         Ok(Lesson {
             track: measured.track,
             polarity,
             steepness: measured.steepness,
             contrast: measured.contrast,
-            outward: scene.outward(&measured),
-            is_against_fixture: polarity == Polarity::Any,
+            is_faint: measured.is_faint,
+            outward,
+            is_against_fixture: polarity == Polarity::Any && (MIXED..1.0 - MIXED).contains(&free),
             is_on_outline: false,
         })
     }
@@ -115,7 +124,9 @@ impl Feature {
 
     pub fn find(&self, scene: &Scene, lesson: Option<&Lesson>) -> Result<Found> {
         let is_watched = self.is_watched && !lesson.is_some_and(|lesson| lesson.is_on_outline);
-        let settings = if is_watched { &self.dense } else { &self.sparse };
+        // On a faint edge, narrow calipers would find gaps and flaws in the noise.
+        let mut is_faint = lesson.is_some_and(|lesson| lesson.is_faint);
+        let settings = if is_watched && !is_faint { &self.dense } else { &self.sparse };
         let search = Search {
             view: scene.view,
             track: self.track.posed(&scene.pose),
@@ -126,6 +137,11 @@ impl Feature {
             is_masked: scene.is_masked,
         };
         let mut measured = search.find(scene.image)?;
+        if is_watched && lesson.is_none() && measured.is_faint {
+            (measured, is_faint) =
+                (Search { settings: &self.sparse, ..search }.find(scene.image)?, true);
+        }
+        let needs_two = is_faint || 2.0 * measured.spacing <= settings.filter.width as f64;
         let outward = lesson.map_or_else(|| scene.outward(&measured), |lesson| lesson.outward);
         // Against a fixture an edge fades and shifts, so it is judged only against the ground.
         let is_hidden = lesson.is_some_and(|lesson| lesson.is_against_fixture);
@@ -140,7 +156,7 @@ impl Feature {
         let share = taught.map_or(1.0, |lesson| contrast / (scene.lighting * lesson.contrast));
         require_feature(measured.is_cropped, is_broken, measured.coverage, share)?;
         let mut flaws = if is_watched {
-            flaws(&measured, outward, &scene.limits, settings)
+            flaws(&measured, outward, &scene.limits, needs_two)
         } else {
             Vec::new()
         };
@@ -164,18 +180,18 @@ impl Feature {
 }
 
 /// The flaws about the edge's own form, each with its station.
+///
+/// Where calipers overlap, or one alone may be misled, a flaw `needs_two` of them.
 fn flaws(
     measured: &Measurement,
     outward: f64,
     limits: &Limits,
-    settings: &Settings,
+    needs_two: bool,
 ) -> Vec<(Flaw, usize)> {
     let (heights, is_closed) = (&measured.departures.heights, measured.track.is_closed());
     if are_flawless(heights.iter().copied(), limits) {
         return Vec::new();
     }
-    // Where calipers overlap, whatever is real shows in two of them.
-    let overlaps = 2.0 * measured.spacing <= settings.filter.width as f64;
     let last = heights.len() - 1;
     let confirmed = |row: usize| {
         let before = if row > 0 {
@@ -194,7 +210,7 @@ fn flaws(
         };
         let (before, after) = (heights[before], heights[after]);
         outward
-            * if overlaps {
+            * if needs_two {
                 heights[row].clamp(before.min(after), before.max(after))
             } else {
                 heights[row]

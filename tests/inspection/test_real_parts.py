@@ -152,3 +152,17 @@ def test_every_lid_is_found_at_its_turn(data, tmp_path):
             abs((np.degrees(report.pose.angle) - float(row["turn_deg_mod180"]) + 90) % 180 - 90) < 2
         )
         assert 215 < report.values["pitch"] < 226
+
+
+def test_a_faint_liner_passes_whole_and_fails_cut(data, tmp_path):
+    folder = data / "parts" / "caps"
+    recipe = scenes.load(
+        tmp_path,
+        f"""version = 1
+        locate.reference = '{folder / "g_01.png"}'
+        features.rim = {{shape = "circle", center_px = [387, 285], radius_px = 255}}
+        features.liner = {{shape = "circle", center_px = [387, 285], radius_px = 184}}""",
+    )
+    good, cut = [f"g_0{n}" for n in range(1, 7)], [f"d_{n}" for n in (16, 17, 18, 19, 20, 31)]
+    reports = recipe.run_files(folder / f"{name}.png" for name in good + cut)
+    assert [report.passed for report in reports] == 6 * [True] + 6 * [False]
