@@ -6,10 +6,12 @@ import click
 import numpy as np
 
 from leastwise import FitError
+from leastwise._jobs import with_progress
 from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE, json_option, plot_option
 from leastwise.cli.output import Failure, picture, print_table, protect_inputs
-from leastwise.inspection import Camera, read_image
+from leastwise.inspection import Camera, Recipe, _calibration, read_image
 from leastwise.io.results import to_json
+from leastwise.io.tables import read_table
 
 # The calibrated share of a frame is counted at this many places each way.
 _SAMPLES = 200
@@ -72,3 +74,83 @@ def grid(
 
         with picture(plot, (8, 7)) as figure:
             camera_residuals(camera, pixels, figure.add_subplot())
+
+
+@calibrate.command()
+@click.argument("recipe_file", metavar="RECIPE", type=INPUT_FILE)
+@click.argument("known", type=INPUT_FILE)
+@click.option("--output", type=OUTPUT_FILE, required=True, help="The recipe to write (TOML).")
+@json_option
+def parts(recipe_file: Path, known: Path, output: Path, as_json: bool) -> None:
+    """Fit a recipe's pixel size and edge offset to master parts of known size.
+
+    KNOWN is a table with a row for each master: a column `path` with its image, relative to the
+    table, and a column for each check whose true value is known. Cells may be empty.
+    """
+    recipe = Recipe.load(recipe_file)
+    if recipe.unit == "px":
+        raise Failure(f"{recipe_file} is in px: give it a unit and a rough pixel_size first")
+    rows = _read_known(known, recipe)
+    images = [known.parent / name for name, _ in rows]
+    protect_inputs([output], [recipe_file, known, *recipe.files, *images])
+    masters = (
+        _calibration.Master(name, read_image(image), values)
+        for image, (name, values) in zip(images, rows, strict=True)
+    )
+    calibrated, residuals = _calibration.calibrate(
+        recipe, with_progress(masters, total=len(rows), unit="master")
+    )
+    calibrated.save(output)
+
+    table = [{**row._asdict(), "residual": row.measured - row.known} for row in residuals]
+    rms = float(np.sqrt(np.mean([row["residual"] ** 2 for row in table])))
+    summary = {
+        "pixel_size": calibrated.pixel_size,
+        "unit": calibrated.unit,
+        "edge_offset_px": calibrated.edge_offset_px,
+        "rms": rms,
+    }
+    if as_json:
+        click.echo(to_json({**summary, "residuals": table}))
+        return
+    # A thousandth of a pixel is past all meaning.
+    digits = 3 - int(np.floor(np.log10(calibrated.pixel_size)))
+    print_table(
+        [
+            row | {key: round(row[key], digits) + 0 for key in ("measured", "residual")}
+            for row in table
+        ]
+    )
+    click.echo()
+    print_table([summary | {"rms": round(rms, digits)}])
+    if calibrated.edge_offset_px == recipe.edge_offset_px:
+        click.echo("The edge offset is unchanged: it takes both an outer and an inner size.")
+
+
+def _read_known(path: Path, recipe: Recipe) -> list[tuple[str, dict[str, float]]]:
+    """Return each master's image and known values."""
+    table = read_table(path, names=["path"], has_header=True)
+    sizes = [name for name, check in recipe.checks.items() if check.calibrates]
+    # Whole names only: a column "bore (inch)" must not pass for one in the recipe's unit.
+    spelt = {name.casefold(): name for name in [*sizes, "path"]}
+    header = [
+        name if name in sizes else spelt.get(name.casefold(), name) for name in table.header or ()
+    ]
+    checks = [name for name in header if name != "path"]
+    if (
+        header.count("path") != 1
+        or not checks
+        or sorted(checks) != sorted(set(checks) & set(sizes))
+    ):
+        raise Failure(
+            f"{path} must have the column 'path' and some of {sizes}, each once, but has {header}"
+        )
+    values = table.numbers(list(map(header.index, checks)), lambda cell: cell or "nan")
+    rows, images = [], header.index("path")
+    for row, name in enumerate(map(str.strip, table.columns[images])):
+        if not (path.parent / name).is_file():
+            raise Failure(f"{table.place(row, images)}: there is no file {name!r} beside the table")
+        rows.append(
+            (name, {c: v for c, v in zip(checks, values[row].tolist(), strict=True) if v == v})
+        )
+    return rows

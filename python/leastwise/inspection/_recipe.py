@@ -17,7 +17,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leastwise._core import FitError, as_float_array
+from leastwise._core import FitError
 from leastwise._core.inspection import grey
 from leastwise._jobs import map_in_order
 from leastwise._types import FilePath
@@ -324,14 +324,15 @@ class Recipe:
         """Return the recipe with which a master part measures as it is known to.
 
         One known value gives the pixel size. Two that an edge's shift changes differently, such as
-        an outer diameter and a bore, give the edge offset too.
+        an outer diameter and a bore, give the edge offset too. Under a camera, which fixes the
+        scale, only the offset is fitted.
 
         Parameters
         ----------
         image : array_like of shape (rows, columns)
             Of the master part.
         known : mapping of str to float
-            The true values, in `unit`, of diameter, radius or distance checks.
+            The true values, in `unit`, of checks of size or distance.
 
         Returns
         -------
@@ -342,23 +343,7 @@ class Recipe:
         FitError
             If the master cannot be measured, or the known values contradict each other.
         """
-        sizes = [name for name, check in self.checks.items() if check.calibrates]
-        if not known or not set(known) <= set(sizes):
-            raise ValueError(f"known must name some of the checks {sizes}, not {list(known)}")
-        truth = as_float_array("known", list(known.values()))
-        if truth.ndim != 1 or not ((truth > 0) & np.isfinite(truth)).all():
-            raise ValueError(f"known values must be positive numbers, not {truth.tolist()}")
-
-        def lengths(offset: float) -> Any:
-            report = self._with(self._content | {"edge_offset_px": offset}).run(image)
-            if report.errors:
-                raise FitError(f"the master part was not measured: {report.errors}")
-            return np.array([report.values[name] for name in known]) / self.pixel_size
-
-        present = lengths(self.edge_offset_px)
-        rates = lengths(self.edge_offset_px + 1) - present
-        size, offset = _calibration.solve(truth, present, rates, self.edge_offset_px)
-        return self._with(self._content | {"pixel_size": size, "edge_offset_px": offset})
+        return _calibration.calibrate(self, [_calibration.Master("the master", image, known)])[0]
 
     def __repr__(self) -> str:
         return f"Recipe({len(self.features)} features, {len(self.checks)} checks)"
