@@ -47,7 +47,7 @@ def test_several_masters_give_the_scale_and_the_offset(run):
 
 
 def test_like_sizes_alone_leave_the_offset(run):
-    assert "unchanged" in run("path;outer_diameter\na.png;6,0\nb.png;5,85\n").stdout
+    assert "unchanged" in run("path;note;outer_diameter\na.png;new;6,0\nb.png;;5,85\n").stdout
     assert Recipe.load("new.toml").edge_offset_px == 0
 
 

@@ -10,6 +10,7 @@ from leastwise._jobs import with_progress
 from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE, json_option, plot_option
 from leastwise.cli.output import Failure, picture, print_table, protect_inputs
 from leastwise.inspection import Camera, Recipe, _calibration, read_image
+from leastwise.io._numerals import looks_numeric
 from leastwise.io.results import to_json
 from leastwise.io.tables import read_table
 
@@ -136,7 +137,9 @@ def _read_known(path: Path, recipe: Recipe) -> list[tuple[str, dict[str, float]]
     header = [
         name if name in sizes else spelt.get(name.casefold(), name) for name in table.header or ()
     ]
-    checks = [name for name in header if name != "path"]
+    # A column of notes is passed over, but one with a number in it may be a misspelt check.
+    columns = zip(header, table.columns, strict=False)
+    checks = [name for name, cells in columns if name in sizes or any(map(looks_numeric, cells))]
     if (
         header.count("path") != 1
         or not checks
