@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, get_args, get_origin
 
@@ -54,11 +54,9 @@ def write_document(path: FilePath, document: object, *, version: int, like: str 
 
 def document_text(document: object, *, version: int, like: str = "") -> str:
     """Return TOML that keeps the comments, order and layout of the text that it is `like`."""
-    import tomlkit
+    from leastwise.io._comments import rewritten
 
-    tables = tomlkit.parse(like)
-    _update(tables, {"version": version, **msgspec.to_builtins(document)})
-    return tomlkit.dumps(tables)
+    return rewritten(like, {"version": version, **msgspec.to_builtins(document)})
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -74,21 +72,6 @@ def replace_file(path: Path, data: bytes) -> None:
         raise type(error)(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
-
-
-def _update(table: MutableMapping[str, Any], wanted: Mapping[str, Any]) -> None:
-    for key in [key for key in table if key not in wanted]:
-        del table[key]
-    for key, value in wanted.items():
-        old = table.get(key)
-        if isinstance(value, dict) and isinstance(old, dict):
-            _update(old, value)
-        elif _as_lists(old) != _as_lists(value):
-            table[key] = value
-
-
-def _as_lists(value: object) -> object:
-    return list(map(_as_lists, value)) if isinstance(value, list | tuple) else value
 
 
 def check_section(content: Any, schema: type[Schema], *, where: str) -> Schema:
