@@ -13,6 +13,8 @@ nav:
   - Guides:
       - geometry.md
       - inspection.md
+      - editor.md
+      - production.md
       - camera.md
       - studies.md
       - discriminants.md
@@ -39,6 +41,7 @@ nav:
       - benchmarks/index.md
       - benchmarks/geometry.md
       - benchmarks/inspection.md
+      - benchmarks/floor.md
       - benchmarks/camera.md
       - benchmarks/learn.md
       - benchmarks/unmixing.md

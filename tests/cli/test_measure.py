@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,6 @@ from PIL import Image
 
 from leastwise.cli import main
 from leastwise.inspection import Recipe
-from leastwise.inspection._statistics import capability
 from tests.inspection import scenes
 
 
@@ -61,7 +61,7 @@ def test_names_stay_text_in_the_table_and_the_page():
     assert "<script" not in page
     assert "&lt;script&gt;" in page
     assert "66.7%" in page
-    assert (page.count("data:image/png"), page.count("data:image/jpeg")) == (3, 1)
+    assert (page.count("data:image/png"), page.count("data:image/jpeg")) == (3, 2)
 
 
 def test_results_survive_an_interruption(monkeypatch):
@@ -78,10 +78,28 @@ def test_results_survive_an_interruption(monkeypatch):
     assert "stopped after 1 of 3" in Path("out.html").read_text()
 
 
-def test_capability_indices():
-    values = np.array([9.0, 10.0, 11.0])
-    assert capability(values, 7, 16) == pytest.approx((1.5, 1.0))
-    assert capability(values, None, 16) == pytest.approx((np.nan, 2.0), nan_ok=True)
+def test_the_report_has_its_date_recipe_and_indices_with_failures_first():
+    run(
+        "measure",
+        "recipe.toml",
+        "absent.png",
+        "lot [a]",
+        "--output",
+        "out.csv",
+        "--report",
+        "r.html",
+    )
+    page, rows = Path("r.html").read_text(), rows_of("out.csv")
+    assert re.search(r"Measured from \d{4}-\d\d-\d\d", page)
+    assert rows[0]["recipe"] in page
+    assert "radius_px = 120" in page
+    order = ["p11.bmp", "absent.png", "<td>burr", "A part that passed", "p9.png"]
+    assert sorted(order, key=page.index) == order
+    assert page.index("<td>bore_diameter<td>mm") < page.index("<td>outer_diameter<td>mm")
+    bores = np.array([float(row["bore_diameter"]) for row in rows[1:]])
+    spreads = np.abs(np.diff(bores)).mean() / 1.128, bores.std(ddof=1)
+    indices = [room / (3 * spread) for spread in spreads for room in (0.02, 2.82 - bores.mean())]
+    assert "".join(f"<td>{index:.2f}" for index in indices) in page
 
 
 def test_the_demo_catches_its_faults_and_spares_an_earlier_one():

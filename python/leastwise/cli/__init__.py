@@ -10,7 +10,17 @@ import click
 from leastwise import __version__
 from leastwise.cli.output import Failure
 
-_COMMANDS = ("demo", "fit", "teach", "measure", "calibrate", "gauge-study", "bearing", "unmix")
+_COMMANDS = (
+    "demo",
+    "fit",
+    "teach",
+    "edit",
+    "measure",
+    "calibrate",
+    "gauge-study",
+    "bearing",
+    "unmix",
+)
 
 
 class _Commands(click.Group):

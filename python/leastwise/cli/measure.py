@@ -1,11 +1,11 @@
 """``leastwise measure``: a recipe over many images."""
 
-import glob
-import re
+import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import click
 from tqdm import tqdm
 
 from leastwise._jobs import with_progress
+from leastwise.cli import rows
 from leastwise.cli.options import (
     INPUT_FILE,
     OUTPUT_FILE,
@@ -21,13 +22,15 @@ from leastwise.cli.options import (
     output_option,
     scheduler_option,
 )
-from leastwise.cli.output import protect_inputs, streamed_table
+from leastwise.cli.output import Failure, protect_inputs, streamed_table
+from leastwise.cli.resume import EarlierRun
+from leastwise.cli.sources import list_images
 from leastwise.inspection import Recipe, Report
-from leastwise.io.images import SUFFIXES
-from leastwise.io.results import csv_rows, json_rows
+from leastwise.io.folders import Watcher
+from leastwise.io.results import Row, csv_rows, json_rows, to_json
 
-_OWN_COLUMNS = ("path", "status", "failed", "errors")
-_PART_COLUMNS = ("part", "x_px", "y_px", "flaws")
+# The names of the files that a watched folder will get are not known.
+_WATCHED_PATH_WIDTH = 32
 
 
 @click.command()
@@ -36,6 +39,8 @@ _PART_COLUMNS = ("part", "x_px", "y_px", "flaws")
 @json_option
 @output_option
 @click.option("--report", "page", type=OUTPUT_FILE, help="Write a self-contained HTML report.")
+@click.option("--watch", is_flag=True, help="Go on to judge each new image in the folders.")
+@click.option("--resume", is_flag=True, help="Add to --output, and skip the images that it has.")
 @scheduler_option
 def measure(
     recipe_file: Path,
@@ -43,123 +48,120 @@ def measure(
     as_json: bool,
     output: Path | None,
     page: Path | None,
+    watch: bool,
+    resume: bool,
     scheduler: str | None,
 ) -> None:
     """Measure and judge the parts in IMAGES: files, folders or patterns.
 
     Exits with 0 if all pass, 1 if any is out of tolerance, and 2 if any could not be measured.
     """
+    if resume and not output:
+        raise Failure("--resume needs --output, the CSV file to go on from")
+    if watch and (others := [name for name in images if not Path(name).is_dir()]):
+        raise Failure(f"--watch takes folders, and {others[0]} is none")
+    existing = output if output and output.is_file() and output.stat().st_size else None
+    if watch and existing and not resume:
+        raise Failure(f"{output} holds results: add to them with --resume, or name a new file")
     recipe = Recipe.load(recipe_file)
-    paths = list(_expand(images))
+    paths = [] if watch else list(list_images(images))
     protect_inputs([output, page], chain([recipe_file], recipe.files, map(Path, paths)))
-    with executor_at(scheduler) as executor:
-        reports = recipe.run_files(paths, executor=executor)
-        tally = present(recipe, reports, paths, as_json=as_json, output=output, page=page)
+    earlier = EarlierRun(existing, recipe) if existing and resume else None
+    paths = list(earlier.remaining(paths)) if earlier else paths
+    with executor_at(scheduler) as executor, ExitStack() as stack:
+        reports = (
+            stack.enter_context(_watching(recipe, images, earlier, executor))
+            if watch
+            else recipe.run_files(paths, executor=executor)
+        )
+        known = None if watch else paths
+        tally = present(
+            recipe, reports, known, as_json=as_json, output=output, page=page, earlier=earlier
+        )
     sys.exit(2 if tally["error"] else 1 if tally["fail"] else 0)
 
 
 def present(
     recipe: Recipe,
     reports: Iterable[Report],
-    paths: Sequence[str],
+    paths: Sequence[str] | None,
     *,
     as_json: bool = False,
     output: Path | None = None,
     page: Path | None = None,
+    earlier: EarlierRun | None = None,
 ) -> Counter[str]:
-    """Write each report wherever it is wanted as soon as it arrives, and count the verdicts."""
-    columns = [_column(name) for name in recipe.checks]
+    """Write each report wherever it is wanted as soon as it arrives, and count the verdicts.
+
+    `paths` are the images that will come, or None if they have no end.
+    """
+    recipe_id = rows.fingerprint(recipe)
     tally: Counter[str] = Counter()
     with ExitStack() as stack:
-        writers: list[Callable[[Report], None]] = []
-        if output:
-            to_csv = stack.enter_context(
-                csv_rows(output, ["path", "status", *columns, "failed", "errors", *_PART_COLUMNS])
-            )
-            writers.append(lambda report: to_csv(_flat(report)))
+        batch = None
         if page:
             from leastwise.cli.page import batch_page
 
-            writers.append(stack.enter_context(batch_page(page, recipe, len(paths))))
-        if as_json:
-            to_json = stack.enter_context(json_rows(sys.stdout))
-            writers.append(lambda report: to_json(_nested(report)))
-        else:
-            widths = {
-                "path": -max(map(len, paths)),
-                **({"part": 4} if recipe.reference else {}),
-                "status": -5,
-                **dict.fromkeys(columns, 9),
-                "cause": -1,
-            }
-            to_table = streamed_table(widths, tqdm.write)  # Above the progress bar.
-            writers.append(
-                lambda report: to_table(_flat(report) | {"cause": "; ".join(report.causes)})
-            )
+            batch = stack.enter_context(batch_page(page, recipe, len(paths or ())))
+        for row in chain.from_iterable(earlier.frames() if earlier else ()):
+            tally[row["status"]] += 1
+            if batch:
+                batch.add(row)
+        keep = earlier.size if earlier else 0
+        to_csv = output and stack.enter_context(csv_rows(output, rows.columns(recipe), keep))
+        show = stack.enter_context(_printer(recipe, paths, as_json))
 
-        for frame in with_progress(reports, total=len(paths), unit="image"):
-            for report in frame.verdicts():
+        for frame in with_progress(reports, total=len(paths), unit="image") if paths else reports:
+            for report, row in rows.flat_rows(frame, recipe_id):
                 tally[report.status] += 1
-                for write in writers:
-                    write(report)
+                if to_csv:
+                    to_csv(row)
+                show(report, row)
+                if batch:
+                    batch.add(row, report)
+            if batch:
+                batch.awaited -= 1
     click.echo(
         f"{tally['pass']} passed, {tally['fail']} failed, {tally['error']} not measured", err=True
     )
     return tally
 
 
-def _expand(arguments: Iterable[str]) -> Iterator[str]:
-    """List the images that the arguments name. One that names none is passed on, to be reported."""
-    for argument in arguments:
-        if Path(argument).is_file():
-            found = []
-        elif Path(argument).is_dir():
-            found = glob.glob(str(Path(glob.escape(argument), "*")))  # noqa: PTH207
-        else:
-            found = glob.glob(argument, recursive=True)  # noqa: PTH207
-        images = [path for path in found if path.lower().endswith(SUFFIXES)]
-        if skipped := len(found) - len(images):
-            click.echo(
-                f"{argument}: passed over {skipped} folders or files that are not images", err=True
-            )
-        yield from sorted(images, key=_counting_order) or [argument]
+@contextmanager
+def _printer(
+    recipe: Recipe, paths: Sequence[str] | None, as_json: bool
+) -> Iterator[Callable[[Report, Row], None]]:
+    if as_json and paths is None:
+        yield lambda report, _: click.echo(to_json(rows.nested(report)))
+    elif as_json:
+        with json_rows(sys.stdout) as write:
+            yield lambda report, _: write(rows.nested(report))
+    else:
+        widths = {
+            "path": -max(map(len, paths or ()), default=_WATCHED_PATH_WIDTH),
+            **({"part": 4} if recipe.reference else {}),
+            "status": -5,
+            **dict.fromkeys(map(rows.column_of, recipe.checks), 9),
+            "cause": -1,
+        }
+        # Above the progress bar; or flushed at once, for whoever waits at the end of a pipe.
+        write = streamed_table(widths, tqdm.write if paths else click.echo)
+        yield lambda report, row: write({**row, "cause": "; ".join(report.causes)})
 
 
-def _counting_order(path: str) -> str:
-    """Put part9 before part10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
-
-
-def _column(check: str) -> str:
-    return f"values.{check}" if check in (*_OWN_COLUMNS, *_PART_COLUMNS, "cause") else check
-
-
-def _nested(report: Report) -> dict[str, object]:
-    return {
-        "path": click.format_filename(report.path or ""),
-        "status": report.status,
-        "passed": report.passed,
-        "values": report.values,
-        "failed": report.failed,
-        "errors": {name: click.format_filename(text) for name, text in report.errors.items()},
-        "part": report.number,
-        "center": report.center,
-        "ranges": report.ranges,
-        "flaws": report.flaws,
-    }
-
-
-def _flat(report: Report) -> dict[str, object]:
-    errors = "; ".join(f"{name}: {text}" for name, text in report.errors.items())
-    x, y = report.center or (None, None)
-    return {
-        "path": click.format_filename(report.path or ""),
-        "status": report.status,
-        **{_column(name): value for name, value in report.values.items()},
-        "failed": "; ".join(report.failed),
-        "errors": click.format_filename(errors),
-        "part": report.number,
-        "x_px": x and round(x, 1),
-        "y_px": y and round(y, 1),
-        "flaws": "; ".join(str(flaw) for flaw in report.flaws if flaw.fails),
-    }
+@contextmanager
+def _watching(
+    recipe: Recipe, folders: Sequence[str], earlier: EarlierRun | None, executor: Executor | None
+) -> Iterator[Iterator[Report]]:
+    """Give the reports on the folders' images. Ctrl-C or SIGTERM ends them between two images."""
+    watcher = Watcher(
+        [str(Path(folder)) for folder in folders],
+        read=lambda paths: recipe.run_files(paths, executor=executor),
+        is_whole=lambda report: "image" not in report.errors,
+        is_done=earlier.has_judged if earlier else lambda _: False,
+    )
+    with ExitStack() as stack:
+        for number in signal.SIGINT, signal.SIGTERM:
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: watcher.stop()))
+        click.echo(f"Watching {', '.join(folders)}. Stop with Ctrl-C.", err=True)
+        yield iter(watcher)

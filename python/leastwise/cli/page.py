@@ -1,63 +1,83 @@
-"""The HTML report of a batch: yield, capability, and pictures of what failed."""
+"""The HTML report of a batch: yield, what failed, and each check's run chart and capability."""
 
-import base64
-import io
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+import shutil
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from math import nan
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 import jinja2
 import numpy as np
-from matplotlib.figure import Figure
 
-from leastwise import __version__, plot
-from leastwise._types import FloatArray
-from leastwise.inspection import Recipe, Report, read_image
-from leastwise.inspection._measures import Check
-from leastwise.inspection._statistics import Tally, capability
-from leastwise.plot._canvas import BLUE, RED, literal
+from leastwise import __version__
+from leastwise.cli import page_pictures, rows
+from leastwise.inspection import Recipe, Report, capability
+from leastwise.io.results import Row
 
-# Caps that keep memory and the page small. The CSV has every part.
-_MAX_PICTURES = 24
-_MAX_LISTED = 500
+# Caps by status, which keep memory and the page small. The CSV has every part.
+_MAX_PICTURES = {"fail": 16, "error": 8, "pass": 1}
+_MAX_LISTED = {"fail": 400, "error": 100, "pass": 0}
 
 
-@dataclass
-class _Batch:
-    recipe: Recipe
-    tally: Tally
-    images: int = 0
-    listed: list[tuple[str, str, list[str]]] = field(default_factory=list)
-    pictured: list[Report] = field(default_factory=list)
+class Batch:
+    """What the verdicts add up to.
 
-    def add(self, report: Report) -> None:
-        self.tally.add(report)
-        self.images += report.number == 1 or (report.number is None and not report.miscount)
-        if report.passed:
-            return
-        if len(self.listed) < _MAX_LISTED:
-            self.listed.append((report.path or "", report.status, report.causes))
-        # Parts that were not measured get at most a third of the pictures.
-        unmeasured_too_often = report.errors and self.tally.verdicts["error"] > _MAX_PICTURES // 3
-        if len(self.pictured) < _MAX_PICTURES and not unmeasured_too_often:
-            self.pictured.append(report)
+    Attributes
+    ----------
+    awaited : int
+        The images that are still to come.
+    """
+
+    def __init__(self, recipe: Recipe, awaited: int, scratch: Path) -> None:
+        self.recipe, self.awaited, self._scratch = recipe, awaited, scratch
+        self.started = datetime.now().astimezone()
+        self.recipe_id = rows.fingerprint(recipe)
+        self.verdicts: Counter[str] = Counter()
+        self.carried_over = 0
+        self.values = {name: array("d") for name in recipe.checks}
+        self.failing: dict[str, array[int]] = {name: array("q") for name in recipe.checks}
+        self.listed: dict[str, list[Row]] = defaultdict(list)
+        self.pictured: dict[str, list[tuple[Report, Path]]] = defaultdict(list)
+
+    def add(self, row: Row, report: Report | None = None) -> None:
+        """Count a row of the CSV file. One from an earlier run has no `report`, and no picture."""
+        status, failed = row["status"], f"; {row['out_of_tolerance']}; "
+        for name, check in self.recipe.checks.items():
+            value = row[rows.column_of(name)]
+            self.values[name].append(nan if value == "" else check.comparable(float(value)))
+            if f"; {name}; " in failed:
+                self.failing[name].append(self.verdicts.total())
+        self.verdicts[status] += 1
+        self.carried_over += report is None
+        if len(self.listed[status]) < _MAX_LISTED[status]:
+            causes = report.causes if report else [row["errors"], row["failed"], row["flaws"]]
+            self.listed[status].append({**row, "causes": list(filter(None, causes))})
+        is_drawable = report and not report.miscount and "image" not in report.errors
+        if report and is_drawable and len(self.pictured[status]) < _MAX_PICTURES[status]:
+            # A copy, since a camera may overwrite the file long before the page is written.
+            with suppress(OSError):
+                copy = self._scratch / str(self.verdicts.total())
+                self.pictured[status].append((report, shutil.copyfile(report.path or "", copy)))
 
 
 @contextmanager
-def batch_page(path: Path, recipe: Recipe, expected: int) -> Iterator[Callable[[Report], None]]:
-    """Give a function that takes each report. The page is written even after an interruption."""
-    batch = _Batch(recipe, Tally(recipe.checks))
-    with path.open("w", encoding="utf-8", errors="replace") as file:
+def batch_page(path: Path, recipe: Recipe, expected: int) -> Iterator[Batch]:
+    """Give a batch of `expected` images to fill. The page is written even after an interruption."""
+    with path.open("w", encoding="utf-8", errors="replace") as file, TemporaryDirectory() as folder:
+        batch = Batch(recipe, expected, Path(folder))
         try:
-            yield batch.add
+            yield batch
         finally:
             file.write(_render(batch, expected))
 
 
-def _render(batch: _Batch, expected: int) -> str:
+def _render(batch: Batch, expected: int) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("leastwise.cli", "."),
         autoescape=True,
@@ -67,66 +87,42 @@ def _render(batch: _Batch, expected: int) -> str:
         "\N{EN DASH}" if x is None or x != x else format(x, style)
     )
     templates.filters["filename"] = click.format_filename
+    checks = [_summary(batch, name) for name in batch.recipe.checks]
     return templates.get_template("page.html").render(
         batch=batch,
-        images=batch.images,
-        total=batch.tally.verdicts.total(),
+        ended=datetime.now().astimezone(),
+        recipe_name=batch.recipe._path.name,
+        recipe_text=batch.recipe._text,
+        total=batch.verdicts.total(),
         expected=expected,
-        checks=[_summary(batch, name, check) for name, check in batch.recipe.checks.items()],
-        pictures=[(report, picture) for report in batch.pictured if (picture := _overlay(report))],
+        checks=sorted(checks, key=lambda check: -check["failed"]),
+        pictures={
+            status: [
+                (report, picture)
+                for report, path in batch.pictured[status]
+                if (picture := page_pictures.overlay(report, path))
+            ]
+            for status in _MAX_PICTURES
+        },
         version=__version__,
     )
 
 
-def _summary(batch: _Batch, name: str, check: Check) -> dict[str, Any]:
-    values = np.array(batch.tally.values[name])
-    values = values[np.isfinite(values)]
+def _summary(batch: Batch, name: str) -> dict[str, Any]:
+    check, series = batch.recipe.checks[name], np.array(batch.values[name])
+    values, failing = series[np.isfinite(series)], batch.failing[name]
     unit = check.own_unit or batch.recipe.unit
-    cp, cpk = capability(values, *check.limits)
+    # An angle's lone maximum bounds a tilt either way, which is never negative.
+    is_tilt = check.measure == "angle" and check.limits[0] is None
+    non_negative = check.is_zone or is_tilt
     return {
         "name": name,
-        "check": check,
+        "limits": check.limits,
         "unit": unit,
         "count": len(values),
+        "failed": len(failing),
         "mean": values.mean() if len(values) else None,
-        "deviation": values.std(ddof=1) if len(values) > 1 else None,
-        "cp": cp,
-        "cpk": cpk,
-        "histogram": _histogram(values, check, unit) if len(values) else None,
+        "capability": len(values) > 1
+        and capability(values, *check.limits, non_negative=non_negative),
+        "chart": len(values) and page_pictures.run_chart(series, failing, check.limits, unit),
     }
-
-
-def _histogram(values: FloatArray, check: Check, unit: str) -> str:
-    figure = Figure(figsize=(4, 2.2))
-    ax = figure.add_axes((0.13, 0.23, 0.82, 0.72))
-    limits = [limit for limit in check.limits if limit is not None]
-    low, high = min([values.min(), *limits]), max([values.max(), *limits])
-    margin = 0.05 * (high - low) + 1e-6 * max(abs(low), abs(high)) or 1.0
-    counts, edges = np.histogram(values, 40, (low - margin, high + margin))
-    ax.stairs(counts, edges, fill=True, color=BLUE)
-    for limit in limits:
-        ax.axvline(limit, color=RED, linestyle="--", linewidth=1)
-    ax.set(xlabel=literal(unit), ylabel="parts")
-    ax.locator_params(axis="x", nbins=4)
-    ax.locator_params(axis="y", nbins=4, integer=True)
-    ax.ticklabel_format(useOffset=False)
-    ax.spines[["top", "right"]].set_visible(False)
-    return _embedded(figure, "png")
-
-
-def _overlay(report: Report) -> str | None:
-    try:
-        image = read_image(report.path or "")
-    except (OSError, ValueError):
-        return None
-    figure = Figure(figsize=(6, 6 * np.clip(image.shape[0] / image.shape[1], 0.2, 2)))
-    plot.overlay(report, image, figure.add_axes((0, 0, 1, 1))).set_title("")
-    return _embedded(figure, "jpeg")
-
-
-def _embedded(figure: Figure, kind: str) -> str:
-    buffer = io.BytesIO()
-    figure.savefig(
-        buffer, format=kind, dpi=150, metadata={"Software": None} if kind == "png" else None
-    )
-    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"

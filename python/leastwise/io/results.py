@@ -1,6 +1,7 @@
 """Results as CSV and JSON."""
 
 import csv
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,17 +37,52 @@ def json_rows(stream: TextIO) -> Iterator[Callable[[Row], None]]:
 
 
 @contextmanager
-def csv_rows(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Row], None]]:
-    """Give a function that writes a row of scalars at once, so that it survives an interruption."""
-    with path.open("w", newline="", encoding="utf-8") as stream:
+def csv_rows(path: Path, columns: Sequence[str], keep: int = 0) -> Iterator[Callable[[Row], None]]:
+    """Give a function that writes a row of scalars at once, so that it survives an interruption.
+
+    The rows follow the first `keep` bytes of the file, as `written_rows` counts them.
+    """
+    if keep:
+        os.truncate(path, keep)
+    with path.open("a" if keep else "w", newline="", encoding="utf-8") as stream:
         writer = csv.writer(stream)
-        writer.writerow(map(_cell, columns))
+        if not keep:
+            writer.writerow(map(_cell, columns))
+            stream.flush()
 
         def write(row: Row) -> None:
             writer.writerow(_cell(row.get(column)) for column in columns)
             stream.flush()
 
         yield write
+
+
+def written_rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[dict[str, str], int]]:
+    """Yield the rows that `csv_rows` wrote, each with the offset at which it ends.
+
+    A last row that an interruption cut short is left out.
+    """
+    with path.open("rb") as stream:
+        reader = csv.reader(line.decode("utf-8-sig", "replace") for line in stream)
+        rows = (list(map(uncell, cells)) for cells in reader if any(cells))
+        try:
+            if (header := next(rows, None)) not in (None, list(map(uncell, columns))):
+                raise ValueError(f"{path} has the columns {header}, not {list(columns)}")
+            size = path.stat().st_size
+            for cells in rows:
+                end = stream.tell()
+                stream.seek(-1, os.SEEK_CUR)
+                if stream.read(1) == b"\n" and len(cells) == len(columns):
+                    yield dict(zip(columns, cells, strict=True)), end
+                elif end < size:
+                    raise csv.Error(f"{len(cells)} cells, not {len(columns)}")
+        except csv.Error as error:
+            raise ValueError(f"{path}, line {reader.line_num}: {error}") from None
+
+
+def uncell(text: str) -> str:
+    """Take off the apostrophe that keeps a spreadsheet from running `text`."""
+    return text[1:] if _cell(text[1:]) == text else text
 
 
 def _cell(value: object) -> object:
