@@ -135,9 +135,9 @@ pub fn require_an_edge(
     spacing: f64,
 ) -> Result<()> {
     let residuals = fit.residuals();
-    // Calipers that share pixels agree even on noise.
+    // Calipers that share pixels agree even on noise. Far apart on a small shape, none agree.
     let apart = ((1.5 * settings.filter.width as f64 / spacing) as usize)
-        .clamp(1, (residuals.len() / 2).max(1));
+        .clamp(1, (residuals.len() / 12).max(1));
     let pairs = residuals.iter().zip(&residuals[apart..]).step_by(1 + residuals.len() / 128);
     let mut jumps: Vec<f64> = pairs.map(|(first, second)| (first - second).abs()).collect();
     if median(&mut jumps).is_some_and(|jump| jump > (0.2 * settings.search).max(0.75)) {

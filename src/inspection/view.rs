@@ -38,6 +38,8 @@ impl View<'_> {
     pub fn project_step(&self, point: &Point, step: &Point) -> (Point, Point) {
         let Some(camera) = self.0 else { return (*point, *step) };
         let pixel = camera.project(point);
-        (pixel, camera.project(&(point + step)) - pixel)
+        // Rectifying is several times cheaper than projecting, so its derivative is inverted.
+        let [x, y] = [Point::x(), Point::y()].map(|axis| camera.rectify(&(pixel + axis)) - point);
+        (pixel, Point::new(step.perp(&y), x.perp(step)) / x.perp(&y))
     }
 }

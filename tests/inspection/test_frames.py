@@ -79,7 +79,7 @@ def test_the_turn_of_a_round_part_in_a_fixed_gripper(tmp_path):
     def lid(shift, angle):
         at = scenes.grid(500, 500, 250 + 250j)
         on_lid = (at - shift) * np.exp(-1j * angle)
-        jaws = (abs(at.real) > 70) & (at.imag > -60)
+        jaws = (abs(abs(at.real) - 140) < 70) & (at.imag > -60)
         ground = np.where(jaws, 190 + 40 * np.sin(at.real / 2), 10)
         pits = np.minimum(abs(on_lid - 80), abs(on_lid + 40 + 50j)) - 10
         face = 60 + 50 * (scenes.shade(pits) - scenes.DARK) / scenes.CONTRAST

@@ -308,7 +308,7 @@ impl<'a> Responses<'a> {
 /// The level resampled onto the plane, and the point of the plane at its first pixel.
 fn rectified(level: &Level) -> (Array2<f32>, Point) {
     /// The camera is smooth, so it is evaluated this many pixels apart and interpolated.
-    const STRIDE: usize = 8;
+    const STRIDE: usize = 16;
     let size = Point::from(level.image.size().map(|size| size as f64)) * level.pitch;
     let border = (0..9)
         .map(|at| Point::new(f64::from(at % 3), f64::from(at / 3)).component_mul(&size) / 2.0);
