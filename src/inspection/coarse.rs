@@ -28,20 +28,23 @@ pub struct Coarse {
     pub is_faint: bool,
 }
 
+/// Searches the zone of `track` from along `guide`, and favours edges near that if it `follows`.
 pub fn coarse_pass(
     reader: &mut Reader,
     view: View,
-    track: &Track,
+    [track, guide]: [&Track; 2],
+    follows: bool,
     settings: &Settings,
     polarity: Polarity,
 ) -> Result<Coarse> {
     let share = |index: f64| (index + (index * GOLDEN_RATIO + 0.5).fract()) / CALIPERS as f64;
-    let stations = track.stations((0..CALIPERS).map(|index| share(index as f64)));
+    let stations = guide.stations((0..CALIPERS).map(|index| share(index as f64)));
     require_enough(stations.len(), CALIPERS, false)?;
     let calipers = track.lay(&stations, settings.search, view);
     let choice = (polarity, Select::Strongest);
     let mut criteria =
         above_noise(&reader.image, &settings.filter, &calipers, choice, settings.min_contrast);
+    criteria.follows = follows;
     let mut edges = reader.read_all(&calipers, &criteria, Reader::read)?;
     let mut is_faint = false;
     if let Some(typical) = typical(&edges, |edge| edge.steepness) {
@@ -67,7 +70,7 @@ pub fn coarse_pass(
     Ok(Coarse {
         criteria,
         is_faint,
-        found: nearby.map_or(*track, |shape| track.moved_onto(&shape)),
+        found: nearby.map_or(*guide, |shape| guide.moved_onto(&shape)),
     })
 }
 

@@ -88,8 +88,15 @@ impl<'a> Search<'a> {
         if let Some(found) = self.as_expected(&mut reader)? {
             return Ok(found);
         }
-        let Coarse { criteria, found, is_faint } =
-            coarse_pass(&mut reader, *view, track, settings, self.polarity)?;
+        let guide = self.expected.as_ref().map_or(track, |(expected, _)| expected);
+        let Coarse { criteria, found, is_faint } = coarse_pass(
+            &mut reader,
+            *view,
+            [track, guide],
+            self.expected.is_some(),
+            settings,
+            self.polarity,
+        )?;
         // By the edge that was found, so that no caliper's place depends on the start.
         let count = settings.count(&found)?;
         let measured = self.read(&mut reader, &criteria, &found, count)?;

@@ -17,8 +17,9 @@ use crate::solve::order::median;
 
 /// The terms of a form. A row holds them, and then the edge's offset.
 pub const TERMS: usize = LANES - 1;
-/// In pixels. At 1 a burr of 2 px is shed whole; 1.25 leaves 0.3 px of it in the size.
-pub const LEAST_TOLERANCE: f64 = 1.0;
+/// In pixels: just under half of the lowest burr to be shed. At 1, a long flat one of 2 px creeps
+/// back into the form.
+pub const LEAST_TOLERANCE: f64 = 0.9;
 /// Differences span this share of the edge. From 1/24 to 1/40 do alike.
 const LAG: f64 = 1.0 / 32.0;
 /// Four passes lose a small disc's form under a burr; fifteen let the start show in the size.

@@ -82,6 +82,16 @@ def test_an_uneven_burr_does_not_move_the_diameter():
         assert sum(defect.length for defect in fit.defects()) == pytest.approx(226, rel=0.15)
 
 
+@pytest.mark.parametrize("height", [-5, -2, 2, 2.05, 5])
+def test_a_flat_burr_or_chip_does_not_move_the_diameter(height):
+    for seed in range(8):
+        burred = scenes.washer(
+            rim=lambda angles, at=seed: height * ((angles - at) % (2 * np.pi) < 1.9)
+        )
+        fit = find_circle(scenes.photograph(burred, seed=seed), (200, 160), 120)
+        assert fit.diameter == pytest.approx(240, abs=0.1)
+
+
 @pytest.mark.parametrize("start", np.arange(0.0, 6, 0.75))
 def test_a_long_burr_on_a_lobed_part_is_told_from_the_lobes(start):
     def measure(height, **options):

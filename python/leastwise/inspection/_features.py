@@ -54,7 +54,7 @@ def find_line(
         Which edges count.
     loss, scale, min_scale
         By default the fit is least squares, after burrs and chips that leave the edge's own form
-        by more than 1 to 2 px have been moved back onto it. `min_scale` widens that to 4.685 times
+        by 0.9 to 1.8 px or more have been moved back onto it. `min_scale` widens that to 4.685 times
         its value. With another `loss`, or a `scale`, they are as for `leastwise.geometry.fit_line`.
 
     Returns
