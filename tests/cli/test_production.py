@@ -137,7 +137,7 @@ def arrivals(request, monkeypatch):
         ["lot"],
         read=lambda paths: (Path(path).read_text() for path in paths),
         is_whole=lambda text: text.endswith("."),
-        is_done=lambda _: False,
+        is_done=lambda *_: False,
     )
     thread = Thread(target=lambda: [queue.put(text) for text in watcher])
     thread.start()

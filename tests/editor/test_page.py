@@ -137,3 +137,23 @@ def test_comments_names_and_a_change_on_disk_survive(browser, brackets, path):
     saved = path.read_text()
     assert all(kept in saved for kept in ("# Drawing 7.", "# Theirs.", "max_gap_px = inf"))
     assert tomllib.loads(saved)["checks"][name]["max"] == 68.2
+
+
+def test_faint_marks_on_a_16_bit_face_are_clicked_drawn_and_reshaped(browser, path):
+    at = scenes.grid(400, 320, 200 + 160j)
+    ring = abs(at + 60) - 30
+    slot = abs(at - 60 - 1j * np.clip(at.imag, -30, 30)) - 20
+    image = 100 * scenes.shade(abs(at) - 140) + 15 * (200 - scenes.shade(np.minimum(ring, slot)))
+    image += np.random.default_rng(0).normal(0, 40, image.shape)
+    Image.fromarray(image.astype(np.uint16)).save(path.with_name("deep.png"))
+    with editing(browser, path, [path.with_name("deep.png")]) as editor:
+        editor.click((141, 131))
+        editor.press("diameter")
+        editor.press("slot")
+        editor.drag((240, 115), (280, 205))
+        editor.drag((260, 205), (260, 210))
+        assert float(editor.field("size_px 1").input_value()) == pytest.approx(100, abs=1)
+        editor.press("length")
+        editor.press("Save")
+    values = measured(path, [path.with_name("deep.png")])[0]["values"]
+    assert (values["circle_diameter"], values["slot_length"]) == pytest.approx((60, 100), abs=0.2)

@@ -158,7 +158,7 @@ def _watching(
         [str(Path(folder)) for folder in folders],
         read=lambda paths: recipe.run_files(paths, executor=executor),
         is_whole=lambda report: "image" not in report.errors,
-        is_done=earlier.has_judged if earlier else lambda _: False,
+        is_done=earlier.has_judged if earlier else lambda *_: False,
     )
     with ExitStack() as stack:
         for number in signal.SIGINT, signal.SIGTERM:

@@ -46,9 +46,9 @@ class EarlierRun:
             if unmatched[_identity(path)] < 0:
                 yield path
 
-    def has_judged(self, path: str) -> bool:
+    def has_judged(self, path: str, modified_ns: int) -> bool:
         """Tell whether the file has rows, and was not written anew after the run ended."""
-        return _identity(path) in self._images and Path(path).stat().st_mtime_ns <= self._written_ns
+        return _identity(path) in self._images and modified_ns <= self._written_ns
 
     def _frames(self) -> Iterator[tuple[list[Row], int]]:
         frame: list[Row] = []

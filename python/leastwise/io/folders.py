@@ -60,7 +60,7 @@ class Watcher(Generic[Result]):
     is_whole : callable
         Tells from a result whether the file could be read. If not, more of it may be on its way.
     is_done : callable
-        Tells which of the files that are there at the start to pass over.
+        Tells from its path and date, in ns, whether to pass over a file that is there at the start.
     """
 
     def __init__(
@@ -68,7 +68,7 @@ class Watcher(Generic[Result]):
         folders: Sequence[str],
         read: Callable[[list[str]], Iterator[Result]],
         is_whole: Callable[[Result], bool],
-        is_done: Callable[[str], bool],
+        is_done: Callable[[str, int], bool],
     ) -> None:
         self._folders, self._read, self._is_whole, self._is_done = folders, read, is_whole, is_done
         self._arrivals: dict[str, _Arrival] = {}
@@ -84,10 +84,9 @@ class Watcher(Generic[Result]):
     def __iter__(self) -> Iterator[Result]:
         with closing(_Events(self._folders)) as events:
             for path in sorted(self._listing(), key=counting_order):
-                if not self._is_done(path):
-                    self._notice(path)
-                elif version := _version(path):
+                if (version := _version(path)) and self._is_done(path, version.modified_ns):
                     self._finish(version)
+                self._notice(path)
             sweep, due = self._sweep(), list[_Arrival]()
             while not self._is_stopped:
                 deadline = time.monotonic() + _SWEEP_PER_TICK

@@ -23,8 +23,9 @@ export function labeller(obstacles) {
   const taken = [];
   return (text, kind, { at, beside, gap = 8, isNeeded }) => {
     const width = LETTER_WIDTH * text.length + 10;
-    const overlaps = ([x, y], [otherX, otherY, otherWidth = 0, otherHeight = 0]) =>
-      2 * Math.abs(otherX - x) < width + otherWidth + 4 && 2 * Math.abs(otherY - y) < HEIGHT + otherHeight + 4;
+    // A thing is [x, y], or a label's [x, y, width, height].
+    const overlaps = (place, thing) =>
+      2 * Math.abs(thing[0] - place[0]) < width + (thing[2] ?? 0) + 4 && 2 * Math.abs(thing[1] - place[1]) < HEIGHT + (thing[3] ?? 0) + 4;
     const isClearOf = (things) => (place) => !things.some((thing) => overlaps(place, thing));
     const free = at ? [at] : placesBeside(beside, width, gap).filter(isClearOf(taken));
     const place = free.find(isClearOf(obstacles)) ?? (isNeeded && free[0]);

@@ -15,7 +15,7 @@ const found = () => (state.results?.shown === state.shown ? state.results : null
 const isBox = (box) => box?.length === 4 && box.every(Number.isFinite);
 const boxPath = (box) => `${pathOf(cornersOf(box))}Z`;
 
-function highlighted(tables) {
+export function highlighted(tables) {
   return state.selection?.kind === "check" ? uses(tables.checks[state.selection.name]) : picked();
 }
 

@@ -2,7 +2,7 @@
 
 import { addFeature, addFeatureAt } from "./actions.js";
 import { byId, fill, svg } from "./dom.js";
-import { handlesOf, marksOver, shapesOver } from "./scene.js";
+import { handlesOf, highlighted, marksOver, shapesOver } from "./scene.js";
 import { SHAPES, boundsOf, boxBetween, length, minus, outlineOf, pathOf, plus, shifted, tidy, times } from "./shapes.js";
 import { commit, pick, select, state, update } from "./store.js";
 import { withMask, withValue } from "./tables.js";
@@ -25,6 +25,7 @@ stage.append(world, marks);
 
 let view = { zoom: 1, origin: [0, 0], isFitted: true };
 let loaded = null; // The picture that the image shows.
+let drawnFrom = [];
 let draft = null; // The tables during a drag.
 
 const toScreen = (point) => plus(view.origin, times(point, view.zoom));
@@ -42,7 +43,12 @@ export function renderStage() {
   loaded = picture;
   stage.dataset.tool = state.tool;
   stage.classList.toggle("stale", Boolean(draft || state.refusal));
-  fill(shapes, shapesOver(draft ?? state.tables));
+  // Drawing is the slowest part of the page, and most changes of state leave it as it is.
+  const tables = draft ?? state.tables;
+  const inputs = [picture, tables.features, tables.locate, state.results, state.selection, highlighted(tables).join()];
+  if (inputs.every((input, i) => input === drawnFrom[i])) return;
+  drawnFrom = inputs;
+  fill(shapes, shapesOver(tables));
   renderView();
 }
 
