@@ -88,6 +88,7 @@ def test_resuming_measures_only_the_rest_and_reports_on_all():
         ("recipe.toml", "4.82", "4.83", "another recipe"),
         ("recipe.toml", "burr =", "chip =", "has the columns"),
         ("out.csv", "1.png,pass", "1.png", "line 2"),
+        ("out.csv", "lot/2.png,pass", "A note\r\n", "line 3"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused_and_left_alone(file, old, new, cause):

@@ -53,6 +53,8 @@ class EarlierRun:
     def _frames(self) -> Iterator[tuple[list[Row], int]]:
         frame: list[Row] = []
         for row, end in written_rows(self._path, self._columns):
+            if not (row["recipe"] and row["rows"].isdecimal()):
+                raise ValueError(f"{self._path} was edited in the row of {row['path']!r}")
             if row["recipe"] != self._recipe_id:
                 raise ValueError(
                     f"{self._path} was made by another recipe ({row['recipe']}, not "

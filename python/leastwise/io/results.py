@@ -63,21 +63,21 @@ def written_rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[dict[str,
     A last row that an interruption cut short is left out.
     """
     with path.open("rb") as stream:
-        reader = csv.reader(line.decode("utf-8-sig", "replace") for line in stream)
-        rows = (list(map(uncell, cells)) for cells in reader if any(cells))
+        reader = csv.reader((line.decode("utf-8-sig", "replace") for line in stream), strict=True)
+        rows = (list(map(uncell, cells)) for cells in reader if any(map(str.strip, cells)))
         try:
             if (header := next(rows, None)) not in (None, list(map(uncell, columns))):
                 raise ValueError(f"{path} has the columns {header}, not {list(columns)}")
-            size = path.stat().st_size
             for cells in rows:
-                end = stream.tell()
                 stream.seek(-1, os.SEEK_CUR)
-                if stream.read(1) == b"\n" and len(cells) == len(columns):
-                    yield dict(zip(columns, cells, strict=True)), end
-                elif end < size:
+                if stream.read(1) != b"\n":
+                    return
+                if len(cells) != len(columns):
                     raise csv.Error(f"{len(cells)} cells, not {len(columns)}")
+                yield dict(zip(columns, cells, strict=True)), stream.tell()
         except csv.Error as error:
-            raise ValueError(f"{path}, line {reader.line_num}: {error}") from None
+            if str(error) != "unexpected end of data":  # Cut short inside quotes.
+                raise ValueError(f"{path}, line {reader.line_num}: {error}") from None
 
 
 def uncell(text: str) -> str:
