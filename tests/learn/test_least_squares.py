@@ -300,3 +300,11 @@ def test_too_many_components_are_refused():
         UncorrelatedLDA(5).fit(X, y)
     with pytest.raises(FitError, match="determine only 2"):
         UncorrelatedLDA(3).fit(X, y)
+
+
+def test_hashed_text_projects_alike_in_small_and_large_batches():
+    X, y = documents(4000, 50_000, 2)
+    model = LeastSquaresLDA().fit(X[:100], y[:100])
+    expected = X @ model.components_.T - model.mean_ @ model.components_.T
+    for rows in (10, 4000):
+        assert_allclose(model.transform(X[:rows]), expected[:rows], atol=1e-12)

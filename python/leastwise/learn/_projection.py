@@ -71,6 +71,9 @@ class LinearProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def _project(self, samples: Samples) -> FloatArray:
         if self._compact is None or isinstance(samples, np.ndarray):
             return project(for_solver(samples), self.components_.T, self._offset)
+        # Widening the weights is then cheaper than narrowing the samples, and takes less memory.
+        if samples.nnz >= self.n_features_in_ * len(self._offset):
+            return project(for_solver(samples), self._at_full_width("directions"), self._offset)
         weights, columns = self._compact["directions"], self._compact["columns"]
         return project(for_solver(samples), weights, self._offset, columns)
 
