@@ -1,16 +1,20 @@
 """Journal bearings. Errors are relative, against the same job on a much finer grid."""
 
 import time
+import timeit
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 
 from benches.harness import race, report, scaling
 from leastwise.bearing import (
+    FlexibleRotor,
     Groove,
     JournalBearing,
     Lobes,
+    Oil,
     RigidRotor,
     log_decrement,
     orbit_width,
@@ -44,40 +48,95 @@ def bench_operating_point():
     )
 
 
+def bench_machines():
+    from tests.bearing.cases import LOAD, MACHINES, SPEED, pads, sleeve
+    from tests.bearing.ross_peer import ross_bearing
+
+    oil = Oil(32, 45, viscosity_decay=0.03)
+    three = [Groove(*np.radians([angle, 20])) for angle in (90, 210, 330)]
+    for name, bearing in {
+        "lemon": MACHINES["lemon"],
+        "offset halves": sleeve(preload=0.4, offset=1.0),
+        "three lobes": sleeve(preload=0.5, grooves=three),
+        "pressure dam": MACHINES["dam"],
+        "heat balance": sleeve(oil),
+        "five pads": pads(),
+        "five pads, heat balance": pads(oil),
+    }.items():
+        exact = cache(partial(replace(bearing, grid=(720, 49)).operating_point, LOAD))
+
+        def error(stiffness, speed, exact=exact):
+            return np.abs(stiffness - exact(speed).stiffness).max() / np.abs(stiffness).max()
+
+        race(
+            f"Operating point, {name}",
+            [SPEED, 0.5 * SPEED],
+            lambda speed, bearing=bearing: bearing.operating_point(LOAD, speed).stiffness,
+            {"ROSS": lambda w, bearing=bearing: ross_bearing(bearing, LOAD, w).K(w)[:2, :2]},
+            target=100,
+            error=error,
+        )
+
+
 def bench_orbit_gumbel():
-    _race_orbits("gumbel", "Gümbel", target=150, relaxation=1.8)
+    _race_orbits("gumbel", "Gümbel", target=100)
 
 
 def bench_orbit_swift_stieber():
-    _race_orbits("swift_stieber", "Swift-Stieber", target=20, relaxation=1.8)
+    _race_orbits("swift_stieber", "Swift-Stieber", target=15)
 
 
-def _race_orbits(cavitation, name, *, target, relaxation):
+def _race_orbits(cavitation, name, *, target):
+    """Time a spread of starts, lengths and speeds once, and then race its worst."""
     from benches import _bearing_peers as peers
 
     rotor, fine = (
         RigidRotor(replace(ROUND, cavitation=cavitation, grid=grid), MASS)
         for grid in (GRID, (216, 33))
     )
-    # Just below the threshold the whirl lasts the whole run, and RK4's fixed step is still stable.
-    speed = 0.99 * rotor.threshold().speed
-    rest = rotor.bearing.operating_point(rotor.static_load, speed).position
-    exact = cache(lambda start: fine.orbit(speed, start=start).position[::2])
+    onset, clearance, jobs = rotor.threshold().speed, ROUND.radial_clearance, {}
+    for share, revolutions in product((0.6, 0.9, 0.99, 1.1), (5, 20, 100)):
+        kick = rotor.orbit(share * onset, 1).position[0] / clearance
+        for place, start in {
+            "a kick": kick,
+            "(0.55, -0.25)": (0.55, -0.25),
+            "the centre": (0, 0),
+        }.items():
+            title = f"{revolutions} revolutions from {place} at {share}"
+            jobs[title] = (share * onset, revolutions, tuple(clearance * np.array(start)))
 
-    def error(positions, start):
-        return np.abs(positions - exact(start)).max() / ROUND.radial_clearance
+    def peer(job):
+        return peers.orbit(rotor, job[0], job[2], job[1], 1.8)
 
-    for job, start in (
-        ("small kick", tuple(rotor.orbit(speed, revolutions=1).position[0])),
-        ("kick of 0.2 c", (rest[0], rest[1] + 0.2 * ROUND.radial_clearance)),
-    ):
+    def path(job):
+        return rotor.orbit(*job)
+
+    def judged(job):
+        orbit = rotor.orbit(*job)
+        return orbit if orbit.outcome else None
+
+    def seconds(work, job, repeats):
+        return min(
+            timeit.repeat(lambda: work(job), timer=time.process_time, number=1, repeat=repeats)
+        )
+
+    peer((onset, 1, (0.0, 0.0)))
+    theirs = {title: seconds(peer, job, 1) for title, job in jobs.items()}
+    for what, ours in (("path", path), ("path and outcome", judged)):
+        ratios = {title: theirs[title] / seconds(ours, job, 3) for title, job in jobs.items()}
+        worst = min(ratios, key=ratios.get)
+        report(
+            f"{name} {what}, median ratio of {len(jobs)}", f"{np.median([*ratios.values()]):.0f}"
+        )
         race(
-            f"Orbit of 100 revolutions, {name}, 72x21, {job}",
-            [start],
-            (lambda start: rotor.orbit(speed, start=start), lambda orbit: orbit.position[::2]),
-            {"RK4 on numba SOR": lambda start: peers.orbit(rotor, speed, start, 100, relaxation)},
+            f"{name} {what}, the worst: {worst}",
+            [jobs[worst]],
+            (ours, lambda orbit: orbit.position[::2]),
+            {"RK4 on numba SOR": peer},
             target=target,
-            error=error,
+            error=lambda found, job: (
+                np.abs(found - fine.orbit(*job).position[::2]).max() / clearance
+            ),
         )
 
 
@@ -101,6 +160,12 @@ def bench_film():
 def bench_defaults():
     rotor = RigidRotor(replace(ROUND, regime="auto"), MASS)
     lobed = replace(rotor, bearing=replace(rotor.bearing, journal_error=[Lobes(3, 38e-6)]))
+    lemon = replace(GROOVED, viscosity=Oil(32, 45), preload=0.5, regime="auto")
+    flexible, grooved = FlexibleRotor(lemon, MASS, 200.0), replace(rotor, bearing=GROOVED)
+    pump = JournalBearing(
+        0.03, 0.06, 50.8e-6, 0.0156, grooves=GROOVED.grooves, journal_error=[Lobes(3, 3e-6)]
+    )
+    light = RigidRotor(pump, 40.0, load=1e-3, unbalance=4e-5)
     cycles = np.linspace(0, 1000, 1_000_000)
     spiral = np.exp((2j * np.pi - 0.001) * cycles).view(float).reshape(-1, 2)
     spiral += np.random.default_rng(0).normal(0, 0.01, spiral.shape)
@@ -108,8 +173,11 @@ def bench_defaults():
         ('threshold("orbit_width")', lambda: rotor.threshold("orbit_width"), "under 1 s"),
         ("threshold()", rotor.threshold, ""),
         ("threshold(), three-lobed journal", lobed.threshold, ""),
-        ("orbit(), 100 rpm, from the centre", lambda: rotor.orbit(10.47, start=(0, 0)), ""),
-        ("orbit(), developed whirl", lambda: rotor.orbit(525.0), ""),
+        ("threshold(), flexible shaft, lemon, heat balance", flexible.threshold, ""),
+        ("threshold(), no load, unbalance and lobes", light.threshold, "under 2 s"),
+        ("orbit(), 100 rpm, from the centre", lambda: rotor.orbit(10.47, start=(0, 0)).outcome, ""),
+        ("orbit(), developed whirl", lambda: rotor.orbit(525.0).outcome, ""),
+        ("orbit(), developed whirl, two grooves", lambda: grooved.orbit(450.0).outcome, ""),
         ("run_down_speed()", rotor.run_down_speed, ""),
         ("log_decrement(), a million samples", lambda: log_decrement(spiral[:, 0]), ""),
         ("orbit_width(), a million samples", lambda: orbit_width(spiral), ""),

@@ -17,23 +17,46 @@ pub struct Groove {
     pub arc: f64,
 }
 
-/// Each land's mesh, with the angles of the nodes in the groove that follows it.
-pub fn lay_out(nodes: usize, grooves: &[Groove]) -> Result<Vec<(Mesh, Vec<f64>)>> {
+/// One land and the groove that follows it.
+pub struct Sector {
+    pub mesh: Mesh,
+    /// The angles of the groove's nodes.
+    pub groove: Vec<f64>,
+    /// Which of the steps lies on this land, and on what node.
+    pub step: Option<(usize, usize)>,
+}
+
+/// Lays out the nodes so that one lies on each edge of a groove, and at each angle of `steps`.
+pub fn lay_out(nodes: usize, grooves: &[Groove], steps: &[f64]) -> Result<Vec<Sector>> {
     let grooves = sorted(grooves)?;
-    let Some(&first) = grooves.first() else { return Ok(vec![(Mesh::closed(nodes), vec![])]) };
+    let Some(&first) = grooves.first() else {
+        return Ok(vec![Sector { mesh: Mesh::closed(nodes), groove: vec![], step: None }]);
+    };
     let next_turn = Groove { angle: first.angle + TAU, ..first };
-    // Grooves and lands in turn, each as its arc and the fewest cells that it can have.
-    let mut spans = Vec::new();
+    let width = |groove: &Groove| if groove.arc < NARROWEST_ARC { 0.0 } else { groove.arc };
+    // Each sector's pocket, land and groove, as an arc and the fewest cells that it can have.
+    let (mut spans, mut lands) = (Vec::new(), Vec::new());
     for (groove, next) in grooves.iter().zip(grooves[1..].iter().chain([&next_turn])) {
-        let between = next.angle - groove.angle - 0.5 * (groove.arc + next.arc);
-        if between < NARROWEST_ARC {
+        if next.angle - groove.angle - 0.5 * (groove.arc + next.arc) < NARROWEST_ARC {
             let problem = "must not touch or overlap: are they in radians?";
             return Err(Error::invalid("grooves", problem));
         }
-        spans.extend(match groove.arc < NARROWEST_ARC {
-            true => [(0.0, 0), (groove.arc + between, 4)],
-            false => [(groove.arc, 1), (between, 4)],
-        });
+        let start = groove.angle + 0.5 * width(groove);
+        let arc = next.angle - 0.5 * width(next) - start;
+        let mut pockets = steps.iter().map(|step| (step - start).rem_euclid(TAU)).enumerate();
+        let step =
+            pockets.find(|(_, pocket)| (NARROWEST_ARC..arc - NARROWEST_ARC).contains(pocket));
+        let pocket = step.map_or(0.0, |(_, pocket)| pocket);
+        spans.extend(
+            [(pocket, 4), (arc - pocket, 4), (width(next), 1)]
+                .map(|span| if span.0 > 0.0 { span } else { (0.0, 0) }),
+        );
+        lands.push((start, step.map(|(index, _)| index)));
+    }
+    if lands.iter().filter_map(|(_, step)| *step).count() < steps.len() {
+        let problem =
+            "must have their steps on the lands, at most one on each: is the angle in radians?";
+        return Err(Error::invalid("dams", problem));
     }
     apportion(nodes, &mut spans).map_err(|fewest| {
         Error::invalid(
@@ -41,14 +64,17 @@ pub fn lay_out(nodes: usize, grooves: &[Groove]) -> Result<Vec<(Mesh, Vec<f64>)>
             format!("must have at least {fewest} nodes around for these grooves"),
         )
     })?;
-    spans.rotate_left(1);
-    let mut end = first.angle - 0.5 * first.arc + spans[spans.len() - 1].0;
-    let land = |&[land, (arc, cells)]: &[(f64, usize); 2]| {
-        let mesh = Mesh::open(end, &[land]);
-        end += land.0 + arc;
-        (mesh, (0..cells).map(|cell| end - arc + arc * cell as f64 / cells as f64).collect())
-    };
-    Ok(spans.as_chunks().0.iter().map(land).collect())
+    let sectors = spans.as_chunks().0.iter().zip(lands).map(
+        |(&[pocket, land, (arc, cells)], (start, step))| {
+            let node = |cell| start + pocket.0 + land.0 + arc * cell as f64 / cells as f64;
+            Sector {
+                mesh: Mesh::open(start, &[pocket, land]),
+                groove: (0..cells).map(node).collect(),
+                step: step.map(|index| (index, pocket.1)),
+            }
+        },
+    );
+    Ok(sectors.collect())
 }
 
 /// The grooves in order of angle, within one turn.

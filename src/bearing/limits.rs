@@ -1,12 +1,19 @@
 //! The ranges of a bearing's quantities, which are wide enough for any real machine.
 
+use std::f64::consts::{FRAC_PI_2, TAU};
 use std::ops::RangeInclusive;
 
+use super::film::Vector;
+use super::heat::Temperature;
+use super::oil::HOTTEST;
 use crate::error::{Error, Result, require_positive};
 
 /// A film thinner than this share of the clearance counts as contact. That is about the height of
 /// a ground surface's roughness.
 pub const CONTACT_GAP: f64 = 0.005;
+
+/// In rad/s.
+pub const FASTEST: f64 = 1e7;
 
 /// Passes a finite number through.
 pub fn require_number(argument: &'static str, value: f64) -> Result<f64> {
@@ -33,11 +40,33 @@ pub fn require_within(
 }
 
 pub fn require_speed(speed: f64) -> Result<f64> {
-    require_within("speed", speed, 1e-6..=1e7, "rad/s")
+    require_within("speed", speed, 1e-6..=FASTEST, "rad/s")
 }
 
 pub fn require_load(load: f64) -> Result<f64> {
     require_within("load", load, 1e-9..=1e15, "N")
+}
+
+/// The direction of a load that acts at this angle from +x.
+pub fn load_direction(angle: f64) -> Result<Vector> {
+    if !(-TAU..=TAU).contains(&angle) {
+        let problem = format!("must be within a turn of zero, not {angle}: is it in radians?");
+        return Err(Error::invalid("load_angle", problem));
+    }
+    // Measured from straight down, the usual load has no sideways part, even in rounding.
+    let (sin, cos) = (angle + FRAC_PI_2).sin_cos();
+    Ok(Vector::new(sin, -cos))
+}
+
+/// Refuses a film that is hotter than its oil is known.
+pub fn require_cool(temperature: Option<Temperature>, speed: f64) -> Result<()> {
+    if temperature.is_some_and(|temperature| temperature.mean > HOTTEST) {
+        let cause = format!(
+            "the film would be hotter than {HOTTEST} celsius at a speed of {speed:.4e} rad/s"
+        );
+        return Err(Error::undetermined(cause));
+    }
+    Ok(())
 }
 
 /// The error for a load that has no equilibrium.

@@ -2,14 +2,18 @@
 
 use std::f64::consts::TAU;
 
-use nalgebra::Matrix2;
+use nalgebra::{Complex, Matrix2};
 
-use super::bore::Journal;
-use super::equilibrium::Balance;
+use super::assembly::Bearing;
+use super::bore::Pose;
+use super::equilibrium::{Balance, Equilibrium};
 use super::film::{Edge, Film, Vector};
-use super::limits::{overload, require_load, require_number, require_speed};
+use super::heat::flows;
+use super::limits::{
+    load_direction, overload, require_cool, require_load, require_number, require_speed,
+    require_within,
+};
 use super::lubrication::Films;
-use super::specification::Bearing;
 use crate::error::{Error, Result, require_finite};
 
 /// The film at one instant.
@@ -36,6 +40,12 @@ pub struct OperatingPoint {
     pub max_pressure: f64,
     pub friction_power: f64,
     pub side_flow: f64,
+    /// What the lands draw from the supply.
+    pub oil_flow: f64,
+    /// In °C; NaN for a film of given viscosity.
+    pub temperature: f64,
+    pub max_temperature: f64,
+    pub reynolds: f64,
     pub stiffness: Matrix2<f64>,
     pub damping: Matrix2<f64>,
 }
@@ -50,23 +60,47 @@ impl Bearing {
         angle: f64,
     ) -> Result<PressureField> {
         let clearance = self.specification.radial_clearance;
-        let scales = self.scales(require_speed(speed)?, self.specification.viscosity);
+        let scales = self.scales(require_speed(speed)?, None);
         require_finite("velocity", velocity.as_slice(), 1)?;
-        let mut journal =
-            self.placed("position", position, require_number("journal_angle", angle)?, 0.0)?;
-        journal.velocity = velocity / (clearance * speed);
-        if journal.velocity.amax() > 1e20 {
+        let (angle, rate) =
+            (require_number("journal_angle", angle)?, velocity / (clearance * speed));
+        if rate.amax() > 1e20 {
             return Err(Error::invalid("velocity", "is too large: is it in m/s?"));
         }
-        let mut films = Films::new(&self.bore, scales.reynolds);
-        let force = films.force(&journal, Edge::Exact)? * scales.force;
+        if self.bore.has_pads() && rate.amax() > 0.0 {
+            return Err(Error::invalid(
+                "velocity",
+                "must be zero for tilting pads, whose own motion it leaves open",
+            ));
+        }
+        require_finite("position", position.as_slice(), 1)?;
+        let (at, settled) =
+            (position / clearance, self.bore.has_pads() || scales.heating.is_some());
+        let (fluidity, held) = if settled {
+            let mut balance = Balance::new(&self.bore);
+            let held =
+                balance.hold(at, &scales)?.ok_or_else(|| self.collision("position", position))?;
+            require_cool(balance.temperature, speed)?;
+            (balance.fluidity(), Some(held))
+        } else {
+            (Vec::new(), None)
+        };
+        let pose = Pose::new(
+            held.as_ref().map_or(at.as_slice(), |held| held.as_slice()),
+            rate.as_slice(),
+            angle,
+        );
+        if !self.bore.is_clear(&pose, 0.0) {
+            return Err(self.collision("position", position));
+        }
+        let mut films = Films::frozen(&self.bore, &scales, &fluidity);
+        let force = films.force(&pose, Edge::Exact)?.fixed_rows::<2>(0) * scales.force;
 
         let (around, along) = self.grid;
         let (mut theta, mut thickness) = (Vec::with_capacity(around), Vec::with_capacity(around));
         let mut pressure = vec![0.0; around * along];
-        for ((land, film), gap) in
-            self.bore.lands.iter().zip(&films.lands).zip(self.bore.gaps(&journal))
-        {
+        for (index, (land, film)) in self.bore.lands.iter().zip(&films.lands).enumerate() {
+            let gap = self.bore.gap(index, &pose);
             let (faces, turn) = (land.grid.mesh.faces, gap.turn.angle());
             for (node, line) in
                 pressure[theta.len() * along..].chunks_mut(along).take(faces).enumerate()
@@ -81,66 +115,102 @@ impl Bearing {
                 |at: &f64| (at + turn - TAU * ((at + turn) / TAU + 1e-12).floor()).max(0.0);
             theta.extend(land.grid.mesh.angles[..faces].iter().chain(&land.groove).map(wrapped));
             thickness.extend(film.ring.thickness[..faces].iter().map(|h| h * clearance));
-            thickness.extend(land.groove.iter().map(|&angle| gap.at(angle) * clearance));
+            thickness.extend(land.groove.iter().map(|&angle| gap.in_groove(angle) * clearance));
         }
         let first = (1..around).find(|&node| theta[node] < theta[node - 1]).unwrap_or(0);
         theta.rotate_left(first);
         thickness.rotate_left(first);
         pressure.rotate_left(first * along);
-        let z = |row| self.specification.length * (row as f64 / (along - 1) as f64 - 0.5);
-        Ok(PressureField { theta, z: (0..along).map(z).collect(), pressure, thickness, force })
+        let section = &self.bore.lands[0].grid.section;
+        let side = [&0.0].into_iter().chain(&section.distances);
+        let side =
+            side.map(|distance| (distance / section.length() - 0.5) * self.specification.length);
+        let z = side.clone().chain(side.rev().skip(1).map(|z| -z)).collect();
+        Ok(PressureField { theta, z, pressure, thickness, force })
     }
 
-    pub fn operating_point(&self, load: f64, speed: f64) -> Result<OperatingPoint> {
+    /// Pads follow a vibration, so their coefficients hold at one `whirl_ratio`.
+    pub fn operating_point(
+        &self,
+        load: f64,
+        speed: f64,
+        load_angle: f64,
+        whirl_ratio: f64,
+    ) -> Result<OperatingPoint> {
         let specification = &self.specification;
         let (clearance, radius) = (specification.radial_clearance, 0.5 * specification.diameter);
-        let scales = self.scales(require_speed(speed)?, specification.viscosity);
+        let (scales, direction) =
+            (self.scales(require_speed(speed)?, None), load_direction(load_angle)?);
+        require_within("whirl_ratio", whirl_ratio, 1e-3..=1e3, "times the speed")?;
         let mut balance = Balance::new(&self.bore);
         let equilibrium = balance
-            .equilibrium(require_load(load)? / scales.force, scales.reynolds)?
+            .equilibrium(direction * require_load(load)? / scales.force, &scales)?
             .ok_or_else(|| overload(load, speed))?;
-        let position = equilibrium.position;
-        balance.force(position, Edge::Kept)?;
+        require_cool(equilibrium.temperature, speed)?;
+        balance.force(&equilibrium.coordinates, Edge::Kept)?;
 
-        let count = balance.films.len() as f64;
         let films = || balance.films.iter().flat_map(|(_, films)| &films.lands);
-        let torque = films().map(Film::friction_torque).sum::<f64>() / count;
-        let side_flow = films().map(Film::side_flow).sum::<f64>() / count;
-        let peak = films().map(Film::peak_pressure).fold(0.0, f64::max);
+        let side_flow = films().map(Film::side_flow).sum::<f64>() / balance.films.len() as f64;
+        let lands = balance.transport();
+        let torque: f64 = lands.iter().flatten().map(|face| face.shear_loss + face.pumping).sum();
+        let drawn = match self.bore.lands[0].grid.mesh.is_edge(0) {
+            true => lands.iter().map(|land| flows(land)).map(|(into, out)| into - out).sum(),
+            false => side_flow,
+        };
+        let (position, temperature) = (equilibrium.position(), equilibrium.temperature);
+        let warm = specification.oil.zip(temperature);
+        let viscosity = warm.map_or(scales.viscosity, |(oil, at)| {
+            specification.density * oil.kinematic_viscosity(at.mean)
+        });
+        let (stiffness, damping) = reduced(&equilibrium, whirl_ratio)?;
+        let (area, unit_flow) =
+            (specification.length * specification.diameter, speed * radius * radius * clearance);
         Ok(OperatingPoint {
             position: position * clearance,
             eccentricity_ratio: position.norm(),
-            attitude: position.x.atan2(-position.y),
-            sommerfeld: scales.pressure * specification.length * specification.diameter
-                / (6.0 * TAU * load),
+            attitude: direction.perp(&position).atan2(direction.dot(&position)),
+            sommerfeld: viscosity * speed / TAU * area * (radius / clearance).powi(2) / load,
             min_film: equilibrium.gap * clearance,
-            max_pressure: peak * scales.pressure,
+            max_pressure: films().map(Film::peak_pressure).fold(0.0, f64::max) * scales.pressure,
             friction_power: torque * scales.force * clearance * speed / 6.0,
-            side_flow: side_flow * speed * radius * radius * clearance,
-            stiffness: equilibrium.stiffness * load / clearance,
-            damping: equilibrium.damping * load / (clearance * speed),
+            side_flow: side_flow * unit_flow,
+            oil_flow: drawn * unit_flow,
+            temperature: temperature.map_or(f64::NAN, |temperature| temperature.mean),
+            max_temperature: temperature.map_or(f64::NAN, |temperature| temperature.peak),
+            reynolds: self.reynolds(speed, viscosity),
+            stiffness: stiffness * scales.force / clearance,
+            damping: damping * scales.force / (clearance * speed),
         })
     }
 
-    /// The journal at rest at `position`, which must leave a film thicker than `least`.
-    pub(super) fn placed(
-        &self,
-        name: &'static str,
-        position: Vector,
-        angle: f64,
-        least: f64,
-    ) -> Result<Journal> {
-        require_finite(name, position.as_slice(), 1)?;
-        let clearance = self.specification.radial_clearance;
-        let journal = Journal::at_rest(position / clearance, angle);
-        if self.bore.is_clear(&journal, least) {
-            return Ok(journal);
-        }
+    /// The farthest that the journal's centre can go, in each whole degree.
+    pub fn clearance_outline(&self) -> Vec<[f64; 2]> {
+        let outline = self.bore.outline().into_iter();
+        outline.map(|point| (point * self.specification.radial_clearance).into()).collect()
+    }
+
+    /// The error for a journal that was placed in the bore's metal.
+    pub(super) fn collision(&self, name: &'static str, position: Vector) -> Error {
         let problem = format!(
             "must keep the journal clear of the bore, but it is {:.4e} m from the centre and \
-             radial_clearance is {clearance:.4e} m",
-            position.x.hypot(position.y)
+             radial_clearance is {:.4e} m",
+            position.x.hypot(position.y),
+            self.specification.radial_clearance
         );
-        Err(Error::invalid(name, problem))
+        Error::invalid(name, problem)
     }
+}
+
+/// The journal's stiffness and damping with the pads eliminated: a Schur complement of `K + iνC`.
+fn reduced(equilibrium: &Equilibrium, whirl_ratio: f64) -> Result<(Matrix2<f64>, Matrix2<f64>)> {
+    let all = equilibrium
+        .stiffness
+        .zip_map(&equilibrium.damping, |k, c| Complex::new(k, whirl_ratio * c));
+    let mut own = all.fixed_view::<2, 2>(0, 0).into_owned();
+    if all.nrows() > 2 {
+        let followed = all.view_range(2.., 2..).lu().solve(&all.view_range(2.., ..2));
+        own -= all.view_range(..2, 2..)
+            * followed.ok_or_else(|| Error::undetermined("the pads have no definite motion"))?;
+    }
+    Ok((own.map(|z| z.re), own.map(|z| z.im / whirl_ratio)))
 }

@@ -1,14 +1,19 @@
-//! What a bearing is: its dimensions and oil, the checks on them, and the scales that they set.
+//! What a bearing is: its dimensions and oil, and the checks on them.
 
-use super::bore::{Bore, Land, Lobes};
-use super::film::{Cavitation, Grid, Section};
-use super::layout::{Groove, MAX_GROOVES, lay_out};
+use std::f64::consts::{FRAC_PI_2, TAU};
+use std::ops::RangeInclusive;
+
+use super::bore::Lobes;
+use super::film::{Cavitation, Section};
+use super::layout::{Groove, MAX_GROOVES};
 use super::limits::{require_number, require_within};
+use super::oil::Oil;
 use crate::error::{Error, Result, require_at_most, require_non_negative, require_positive};
 
 const MIN_GRID: (usize, usize) = (24, 5);
 const MAX_GRID: (usize, usize) = (4096, 129);
 const MAX_LOBE_ORDER: usize = 64;
+const PADS: RangeInclusive<usize> = 3..=12;
 
 /// Whether the film may be turbulent.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +29,25 @@ pub enum Grooves {
     Fixed(Vec<Groove>),
     /// Along a line that stays opposite the journal's displacement.
     WidestGap,
+    BetweenPads(Pads),
+}
+
+/// Like pads, evenly spaced, each free to tilt about its pivot.
+#[derive(Clone, Copy, Debug)]
+pub struct Pads {
+    pub count: usize,
+    pub arc: f64,
+    /// One pivot is at the bottom; otherwise two are equally far from it.
+    pub is_load_on_pad: bool,
+    pub pivot_stiffness: Option<f64>,
+}
+
+/// A pocket from a land's leading edge to a step at `angle`.
+#[derive(Clone, Copy, Debug)]
+pub struct Dam {
+    pub angle: f64,
+    pub width: f64,
+    pub depth: f64,
 }
 
 /// A bearing as its user describes it.
@@ -32,9 +56,16 @@ pub struct Specification {
     pub length: f64,
     pub diameter: f64,
     pub radial_clearance: f64,
+    /// At the supply, if there is an `oil`; otherwise everywhere.
     pub viscosity: f64,
+    pub oil: Option<Oil>,
     pub density: f64,
     pub grooves: Grooves,
+    /// One less the assembled clearance over the lands' machined one.
+    pub preload: f64,
+    /// The share of a land's arc from its leading edge to its pivot.
+    pub offset: f64,
+    pub dams: Vec<Dam>,
     pub bore_error: Vec<Lobes>,
     pub journal_error: Vec<Lobes>,
     pub cavitation: Cavitation,
@@ -43,59 +74,102 @@ pub struct Specification {
     pub grid: Option<(usize, usize)>,
 }
 
-/// A checked specification, with its grid laid out.
-#[derive(Debug)]
-pub struct Bearing {
-    pub(super) specification: Specification,
-    pub(super) bore: Bore,
-    /// The nodes around and along the bearing.
-    pub grid: (usize, usize),
-}
-
-/// The units of the scaled equations at one speed and viscosity.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Scales {
-    pub pressure: f64,
-    pub force: f64,
-    /// The Reynolds number of a film as thick as the clearance; zero to keep the film laminar.
-    pub reynolds: f64,
-}
-
-impl Bearing {
-    pub fn new(specification: Specification) -> Result<Self> {
-        specification.check_dimensions()?;
-        let lobes = specification.checked_lobes()?;
-        let highest_order = lobes.iter().map(|(lobes, _)| lobes.order).max().unwrap_or(0);
-        let (around, along) = specification.checked_grid(highest_order)?;
-        let (grooves, follows_journal) = match &specification.grooves {
-            Grooves::Fixed(grooves) => (grooves.as_slice(), false),
-            Grooves::WidestGap => (&[Groove { angle: 0.0, arc: 0.0 }][..], true),
-        };
-        let section = Section::new(along, specification.length / specification.diameter);
-        let lands = lay_out(around, grooves)?.into_iter().map(|(mesh, groove)| Land {
-            waves: lobes.iter().map(|(lobes, _)| mesh.wave(lobes.order)).collect(),
-            grid: Grid { mesh, section: section.clone(), cavitation: specification.cavitation },
-            groove,
-        });
-        let bore = Bore { lands: lands.collect(), lobes, follows_journal };
-        Ok(Self { specification, bore, grid: (around, along) })
-    }
-
-    pub(super) fn scales(&self, speed: f64, viscosity: f64) -> Scales {
-        let Specification { diameter, radial_clearance, density, regime, .. } = self.specification;
-        let radius = 0.5 * diameter;
-        let pressure = 6.0 * viscosity * speed * (radius / radial_clearance).powi(2);
-        let reynolds = match regime {
-            Regime::Auto => density * speed * radius * radial_clearance / viscosity,
-            Regime::Laminar => 0.0,
-        };
-        Scales { pressure, force: pressure * radius * radius, reynolds }
-    }
-}
-
 impl Specification {
+    pub(super) fn pads(&self) -> Option<Pads> {
+        if let Grooves::BetweenPads(pads) = self.grooves { Some(pads) } else { None }
+    }
+
+    pub(super) fn grooves(&self) -> Vec<Groove> {
+        match &self.grooves {
+            Grooves::Fixed(grooves) => grooves.clone(),
+            Grooves::WidestGap => vec![Groove { angle: 0.0, arc: 0.0 }],
+            &Grooves::BetweenPads(Pads { count, arc, is_load_on_pad, .. }) => {
+                let pitch = TAU / count as f64;
+                let pivot = if is_load_on_pad { 0.0 } else { 0.5 * pitch } - FRAC_PI_2;
+                let first = pivot + (0.5 - self.offset) * arc + 0.5 * pitch;
+                (0..count)
+                    .map(|pad| Groove { angle: first + pad as f64 * pitch, arc: pitch - arc })
+                    .collect()
+            }
+        }
+    }
+
+    /// From an end of the bearing to the side of a dam's pocket, in radii.
+    pub(super) fn margin(&self, dam: &Dam) -> f64 {
+        (self.length - dam.width) / self.diameter
+    }
+
+    pub(super) fn section(&self, along: usize, dams: &[Dam]) -> Result<Section> {
+        let half_length = self.length / self.diameter;
+        let mut sides: Vec<f64> = dams.iter().map(|dam| self.margin(dam)).chain([0.0]).collect();
+        sides.sort_by(f64::total_cmp);
+        sides.dedup_by(|next, kept| *next - *kept < 1e-6 * half_length);
+        Section::new(along, half_length, &sides[1..]).map_err(|fewest| {
+            Error::invalid(
+                "grid",
+                format!("must have at least {fewest} nodes along for these dams"),
+            )
+        })
+    }
+
+    pub(super) fn check_shape(&self) -> Result<()> {
+        let has_lands = match &self.grooves {
+            Grooves::Fixed(grooves) => !grooves.is_empty(),
+            Grooves::WidestGap => false,
+            Grooves::BetweenPads(_) => true,
+        };
+        for (name, is_given) in [
+            ("preload", self.preload != 0.0),
+            ("a dam", !self.dams.is_empty()),
+            ("a supply temperature", self.oil.is_some()),
+        ] {
+            if is_given && !has_lands {
+                return Err(Error::invalid(
+                    name,
+                    "needs grooves at fixed angles, between which the lands lie",
+                ));
+            }
+        }
+        require_share("preload", self.preload, 0.0..=0.9, "")?;
+        require_share(
+            "offset",
+            self.offset,
+            if self.pads().is_some() { 0.4..=0.75 } else { 0.0..=1.0 },
+            " of the arc",
+        )?;
+        if let Some(Pads { count, arc, pivot_stiffness, .. }) = self.pads() {
+            if !PADS.contains(&count) {
+                return Err(Error::invalid(
+                    "pads",
+                    format!("must number from {} to {}, not {count}", PADS.start(), PADS.end()),
+                ));
+            }
+            require_within("arc", arc, 0.1..=TAU / count as f64, "radians")?;
+            pivot_stiffness
+                .map(|stiffness| require_within("pivot_stiffness", stiffness, 1e4..=1e15, "N/m"))
+                .transpose()?;
+        }
+        require_at_most("the number of dams", self.dams.len(), MAX_GROOVES)?;
+        for dam in &self.dams {
+            require_number("a dam's angle", dam.angle)?;
+            require_share(
+                "a dam's width",
+                dam.width / self.length,
+                0.01..=1.0,
+                " times the length",
+            )?;
+            require_share(
+                "a dam's depth",
+                dam.depth / self.radial_clearance,
+                0.0..=30.0,
+                " times radial_clearance",
+            )?;
+        }
+        Ok(())
+    }
+
     /// The ranges catch millimetres given as metres.
-    fn check_dimensions(&self) -> Result<()> {
+    pub(super) fn check_dimensions(&self) -> Result<()> {
         require_within("diameter", self.diameter, 1e-5..=5.0, "m")?;
         require_within("viscosity", self.viscosity, 1e-7..=1e4, "Pa s")?;
         require_within("density", self.density, 1e-2..=3e4, "kg/m^3")?;
@@ -119,7 +193,7 @@ impl Specification {
     }
 
     /// The lobes that are not flat, in units of the clearance, and whether each spins.
-    fn checked_lobes(&self) -> Result<Vec<(Lobes, bool)>> {
+    pub(super) fn checked_lobes(&self) -> Result<Vec<(Lobes, bool)>> {
         let mut checked = Vec::new();
         for (name, errors, spins) in
             [("bore_error", &self.bore_error, false), ("journal_error", &self.journal_error, true)]
@@ -147,13 +221,15 @@ impl Specification {
         Ok(checked)
     }
 
-    fn checked_grid(&self, highest_order: usize) -> Result<(usize, usize)> {
+    pub(super) fn checked_grid(
+        &self,
+        highest_order: usize,
+        lands: usize,
+    ) -> Result<(usize, usize)> {
         let Some((around, along)) = self.grid else {
-            let lands = match &self.grooves {
-                Grooves::Fixed(grooves) => grooves.len().min(MAX_GROOVES),
-                Grooves::WidestGap => 1,
-            };
-            let along = if self.length <= 1.25 * self.diameter { 17 } else { 33 };
+            let lands = lands.min(MAX_GROOVES);
+            let along =
+                if self.length <= 1.25 * self.diameter && self.dams.len() < 3 { 17 } else { 33 };
             // Gümbel's film is several times cheaper to solve, and can afford more nodes.
             let fewest = if self.cavitation == Cavitation::Gumbel { 288 } else { 144 };
             return Ok(((36 * highest_order.max(lands)).max(fewest), along));
@@ -174,4 +250,19 @@ impl Specification {
         }
         Ok((around, along))
     }
+}
+
+fn require_share(
+    name: &'static str,
+    value: f64,
+    range: RangeInclusive<f64>,
+    of: &str,
+) -> Result<()> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        name,
+        format!("must be from {} to {}{of}, not {value}", range.start(), range.end()),
+    ))
 }

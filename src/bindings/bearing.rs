@@ -5,13 +5,13 @@ use std::sync::Arc;
 use nalgebra::Matrix2;
 use ndarray::{Array1, Array2, ArrayD, Ix1, Ix2};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat};
+use pyo3::types::{PyDict, PyFloat, PyString};
 
 use super::arrays::{Array, frozen, wrong_shape};
 use super::call::{Pace, call};
 use crate::bearing::{
-    self, Cavitation, Criterion, Groove, Grooves, Lobes, Method, OperatingPoint, Outcome, Regime,
-    Specification, Vector,
+    self, Cavitation, Criterion, Dam, Groove, Grooves, Lobes, Method, OperatingPoint, Outcome,
+    Pads, Regime, Specification, Vector,
 };
 use crate::error::{Error, Result, choose};
 use crate::runtime::parallel_map;
@@ -40,6 +40,7 @@ macro_rules! fields {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("REVOLUTIONS_PER_REPORT", bearing::Rotor::REVOLUTIONS_PER_REPORT)?;
     module.add_class::<Bearing>()?;
+    module.add_class::<Oil>()?;
     module.add_class::<Rotor>()?;
     module.add_function(wrap_pyfunction!(thresholds, module)?)?;
     module.add_function(wrap_pyfunction!(log_decrement, module)?)?;
@@ -47,42 +48,99 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 #[pyclass(frozen, module = "leastwise._core.bearing")]
+struct Oil(bearing::Oil);
+
+#[pymethods]
+impl Oil {
+    #[new]
+    fn new(
+        grade: f64,
+        supply_celsius: f64,
+        specific_heat: f64,
+        carry_over: f64,
+        viscosity_decay: Option<f64>,
+    ) -> PyResult<Self> {
+        Ok(Self(bearing::Oil::new(
+            grade,
+            supply_celsius,
+            specific_heat,
+            carry_over,
+            viscosity_decay,
+        )?))
+    }
+
+    fn viscosity(&self, density: f64) -> PyResult<f64> {
+        Ok(self.0.viscosity(density)?)
+    }
+}
+
+/// A bearing as the Python classes describe it.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Description {
+    length: f64,
+    diameter: f64,
+    radial_clearance: f64,
+    viscosity: f64,
+    oil: Option<Py<Oil>>,
+    density: f64,
+    /// `None` for a groove at the widest gap, or for pads.
+    grooves: Option<Vec<(f64, f64)>>,
+    pads: Option<(usize, f64, String, Option<f64>)>,
+    preload: f64,
+    offset: f64,
+    dams: Vec<(f64, f64, f64)>,
+    bore_error: Vec<(usize, f64, f64)>,
+    journal_error: Vec<(usize, f64, f64)>,
+    cavitation: String,
+    regime: String,
+    grid: Option<(usize, usize)>,
+}
+
+#[pyclass(frozen, module = "leastwise._core.bearing")]
 struct Bearing(Arc<bearing::Bearing>);
 
 #[pymethods]
 impl Bearing {
-    /// `grooves` is `None` for a groove at the widest gap.
     #[new]
-    fn new(
-        dimensions: (f64, f64, f64),
-        oil: (f64, f64),
-        grooves: Option<Vec<(f64, f64)>>,
-        form_errors: [Vec<(usize, f64, f64)>; 2],
-        cavitation: &str,
-        regime: &str,
-        grid: Option<(usize, usize)>,
-    ) -> PyResult<Self> {
-        let ((length, diameter, radial_clearance), (viscosity, density)) = (dimensions, oil);
-        let groove = |(angle, arc)| Groove { angle, arc };
+    fn new(given: Description) -> PyResult<Self> {
         let lobes = |(order, amplitude, phase)| Lobes { order, amplitude, phase };
-        let [bore_error, journal_error] =
-            form_errors.map(|all| all.into_iter().map(lobes).collect());
+        let grooves = match (given.pads, given.grooves) {
+            (Some((count, arc, load, pivot_stiffness)), _) => {
+                let is_load_on_pad = choose("load", &load, &[("between", false), ("on", true)])?;
+                Grooves::BetweenPads(Pads { count, arc, is_load_on_pad, pivot_stiffness })
+            }
+            (None, Some(all)) => {
+                Grooves::Fixed(all.into_iter().map(|(angle, arc)| Groove { angle, arc }).collect())
+            }
+            (None, None) => Grooves::WidestGap,
+        };
         let specification = Specification {
-            length,
-            diameter,
-            radial_clearance,
-            viscosity,
-            density,
-            grooves: grooves.map_or(Grooves::WidestGap, |all| {
-                Grooves::Fixed(all.into_iter().map(groove).collect())
-            }),
-            bore_error,
-            journal_error,
-            cavitation: choose("cavitation", cavitation, CAVITATION)?,
-            regime: choose("regime", regime, REGIMES)?,
-            grid,
+            length: given.length,
+            diameter: given.diameter,
+            radial_clearance: given.radial_clearance,
+            viscosity: given.viscosity,
+            oil: given.oil.map(|oil| oil.get().0),
+            density: given.density,
+            grooves,
+            preload: given.preload,
+            offset: given.offset,
+            dams: given
+                .dams
+                .into_iter()
+                .map(|(angle, width, depth)| Dam { angle, width, depth })
+                .collect(),
+            bore_error: given.bore_error.into_iter().map(lobes).collect(),
+            journal_error: given.journal_error.into_iter().map(lobes).collect(),
+            cavitation: choose("cavitation", &given.cavitation, CAVITATION)?,
+            regime: choose("regime", &given.regime, REGIMES)?,
+            grid: given.grid,
         };
         Ok(Self(Arc::new(bearing::Bearing::new(specification)?)))
+    }
+
+    fn clearance_outline<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(table(py, call(py, Pace::Long, || Ok(self.0.clearance_outline()))?))
     }
 
     fn film<'py>(
@@ -110,13 +168,17 @@ impl Bearing {
         &self,
         loads: &Bound<'py, PyAny>,
         speeds: &Bound<'py, PyAny>,
+        load_angle: f64,
+        whirl_ratio: f64,
         progress: Option<Py<PyAny>>,
     ) -> Fields<'py> {
         let py = loads.py();
         let (loads, speeds) =
             (Array::<f64>::read("load", loads)?, Array::<f64>::read("speed", speeds)?);
         let (jobs, report) = (loads.as_slice().iter().zip(speeds.as_slice()), reporter(progress));
-        let solve = |(&load, &speed)| report().and_then(|()| self.0.operating_point(load, speed));
+        let solve = |(&load, &speed)| {
+            report().and_then(|()| self.0.operating_point(load, speed, load_angle, whirl_ratio))
+        };
         let pace = if jobs.len() > 1 { Pace::Long } else { self.pace(10) };
         let points = call(py, pace, || parallel_map(jobs, solve))?;
 
@@ -138,6 +200,10 @@ impl Bearing {
             max_pressure: scalar(|point| point.max_pressure),
             friction_power: scalar(|point| point.friction_power),
             side_flow: scalar(|point| point.side_flow),
+            oil_flow: scalar(|point| point.oil_flow),
+            temperature: scalar(|point| point.temperature),
+            max_temperature: scalar(|point| point.max_temperature),
+            reynolds: scalar(|point| point.reynolds),
             stiffness: matrix(|point| point.stiffness),
             damping: matrix(|point| point.damping),
         )
@@ -163,8 +229,17 @@ impl Rotor {
         mass_per_bearing: f64,
         unbalance: f64,
         load: Option<f64>,
+        load_angle: f64,
+        critical_speed: Option<f64>,
     ) -> PyResult<Self> {
-        Ok(Self(bearing::Rotor::new(bearing.0.clone(), mass_per_bearing, unbalance, load)?))
+        Ok(Self(bearing::Rotor::new(
+            bearing.0.clone(),
+            mass_per_bearing,
+            unbalance,
+            load,
+            load_angle,
+            critical_speed,
+        )?))
     }
 
     #[getter]
@@ -189,18 +264,35 @@ impl Rotor {
         let (start, report) =
             (start.map(|start| vector("start", start)).transpose()?, reporter(progress));
         let orbit = call(py, Pace::Long, || self.0.orbit(speed, revolutions, start, &report))?;
-        let outcome = match orbit.outcome {
+        fields!(py;
+            time: values(py, orbit.time),
+            position: table(py, orbit.position),
+            velocity: table(py, orbit.velocity),
+            disk_position: (!orbit.disk.is_empty()).then(|| table(py, orbit.disk)),
+            _end: orbit.end,
+        )
+    }
+
+    fn outcome(&self, py: Python<'_>, speed: f64, end: (f64, Vec<f64>)) -> PyResult<&'static str> {
+        Ok(match call(py, Pace::Long, || self.0.outcome(speed, end))? {
             Outcome::Decays => "decays",
             Outcome::Whirls => "whirls",
             Outcome::Contact => "contact",
-        };
-        let table = |rows: Vec<[f64; 2]>| frozen(py, Array2::from(rows));
+        })
+    }
+
+    fn modes<'py>(&self, py: Python<'py>, speed: f64) -> Fields<'py> {
+        let modes = call(py, Pace::Long, || self.0.modes(speed))?;
         fields!(py;
-            time: values(py, orbit.time),
-            position: table(orbit.position),
-            velocity: table(orbit.velocity),
-            outcome: outcome,
+            frequency: values(py, modes.iter().map(|mode| mode.whirl_ratio * speed).collect()),
+            log_decrement: values(py, modes.iter().map(bearing::Mode::log_decrement).collect()),
         )
+    }
+
+    /// With the share of the unbalance that gives it.
+    fn least_threshold<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyDict>, f64)> {
+        let (onset, share) = call(py, Pace::Long, || self.0.least_threshold())?;
+        Ok((threshold_fields(py, onset)?, share))
     }
 
     fn run_down_speed(&self, py: Python<'_>, progress: Option<Py<PyAny>>) -> PyResult<f64> {
@@ -209,39 +301,51 @@ impl Rotor {
     }
 }
 
-/// Each rotor's threshold: with its own oil, or at the eccentricity ratio beside it.
+/// Each rotor's threshold: with its own oil, or at the eccentricity ratio beside it. A rotor
+/// that has none gives the cause instead.
 #[pyfunction]
 fn thresholds<'py>(
     py: Python<'py>,
     jobs: Vec<(Py<Rotor>, Option<f64>)>,
     method: &str,
     progress: Option<Py<PyAny>>,
-) -> PyResult<Vec<Bound<'py, PyDict>>> {
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let (method, report) = (choose("method", method, METHODS)?, reporter(progress));
     let onset = |(rotor, eccentricity_ratio): &(Py<Rotor>, Option<f64>)| {
         let onset = match *eccentricity_ratio {
-            Some(ratio) => rotor.get().0.threshold_at(ratio, method)?,
-            None => rotor.get().0.threshold(method)?,
+            Some(ratio) => rotor.get().0.threshold_at(ratio, method),
+            None => rotor.get().0.threshold(method),
         };
-        report().map(|()| onset)
+        report()?;
+        match onset {
+            Err(Error::Undetermined(cause)) => Ok(Err(cause)),
+            onset => onset.map(Ok),
+        }
     };
-    let named = |onset: bearing::Threshold| {
-        fields!(py;
-            speed: onset.speed,
-            eccentricity_ratio: onset.eccentricity_ratio,
-            whirl_ratio: onset.whirl_ratio,
-            stability_parameter: onset.stability_parameter,
-            viscosity: onset.viscosity,
-        )
+    let convert = |onset: Result<_, String>| match onset {
+        Ok(onset) => threshold_fields(py, onset).map(Bound::into_any),
+        Err(cause) => Ok(PyString::new(py, &cause).into_any()),
     };
-    call(py, Pace::Long, || parallel_map(&jobs, onset))?.into_iter().map(named).collect()
+    call(py, Pace::Long, || parallel_map(&jobs, onset))?.into_iter().map(convert).collect()
+}
+
+fn threshold_fields(py: Python<'_>, onset: bearing::Threshold) -> Fields<'_> {
+    fields!(py;
+        speed: onset.speed,
+        eccentricity_ratio: onset.eccentricity_ratio,
+        whirl_ratio: onset.whirl_ratio,
+        stability_parameter: onset.stability_parameter,
+        viscosity: onset.viscosity,
+        searched_to: onset.searched_to,
+    )
 }
 
 #[pyfunction]
-fn log_decrement(signal: &Bound<'_, PyAny>, period: f64) -> PyResult<f64> {
+fn log_decrement<'py>(signal: &Bound<'py, PyAny>, period: f64) -> Fields<'py> {
     let (py, signal) = (signal.py(), Array::<f64, Ix1>::read("signal", signal)?);
     let signal = signal.as_slice();
-    Ok(call(py, Pace::of(300 * signal.len()), || bearing::log_decrement(signal, period))?.value)
+    let found = call(py, Pace::of(300 * signal.len()), || bearing::log_decrement(signal, period))?;
+    fields!(py; value: found.value, period: found.period, start: found.samples.start, stop: found.samples.end)
 }
 
 #[pyfunction]
@@ -278,6 +382,10 @@ fn vector(name: &'static str, object: &Bound<'_, PyAny>) -> PyResult<Vector> {
 
 fn values(py: Python<'_>, values: Vec<f64>) -> Bound<'_, PyAny> {
     frozen(py, Array1::from(values)).into_any()
+}
+
+fn table(py: Python<'_>, rows: Vec<[f64; 2]>) -> Bound<'_, PyAny> {
+    frozen(py, Array2::from(rows)).into_any()
 }
 
 fn shaped<'py>(py: Python<'py>, shape: &[usize], values: Vec<f64>) -> Bound<'py, PyAny> {

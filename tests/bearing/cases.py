@@ -2,12 +2,34 @@
 
 import numpy as np
 
-from leastwise.bearing import Groove, JournalBearing, RigidRotor
+from leastwise.bearing import Dam, Groove, JournalBearing, Oil, RigidRotor, TiltingPadBearing
 
 CLEARANCE = 381e-6
 MASS = 18.5
 TWO_GROOVES = (Groove(0.0, np.radians(20)), Groove(np.pi, np.radians(20)))
 CAVITATIONS = ("swift_stieber", "gumbel")
+# Of a turbine's bearing.
+LOAD, SPEED = 4903.3, 200 * np.pi
+
+
+def sleeve(viscosity=0.0156, **options):
+    options = {"regime": "laminar", "grooves": TWO_GROOVES, **options}
+    return JournalBearing(0.075, 0.1, 75e-6, viscosity, **options)
+
+
+def pads(viscosity=0.0156, **options):
+    options = {"regime": "laminar", "pads": 5, "arc": np.radians(60), "preload": 0.4, **options}
+    return TiltingPadBearing(0.075, 0.1, 75e-6, viscosity, **options)
+
+
+MACHINES = {
+    "sleeve": sleeve(),
+    "lemon": sleeve(preload=0.5),
+    "dam": sleeve(dams=[Dam(np.radians(125), 0.05625, 150e-6)]),
+    "hot": sleeve(Oil(32, 45)),
+    "pads": pads(),
+    "hot pads": pads(Oil(32, 45), pivot_stiffness=1e9),
+}
 
 
 def article_bearing(viscosity=0.013, **options):

@@ -89,3 +89,33 @@ def test_a_trace_without_an_oscillation_is_refused(trace):
         log_decrement(trace[:, 0])
     with pytest.raises(FitError):
         orbit_width(trace)
+
+
+def probes(growth, size, ratio=0.47, drift=0.0, seed=0):
+    """60 revolutions of 64 samples: a whirl of this largest size, under 1X, 2X and noise."""
+    turns = np.arange(64 * 60) / 64
+    angle = 2 * np.pi * turns * (1 + drift * turns / 120)
+    whirl = np.exp((growth + 2j * np.pi) * ratio * turns)
+    orbit = np.exp(1j * angle) + 0.2 * np.exp(2j * angle) + size * whirl / abs(whirl).max()
+    noise = np.random.default_rng(seed).normal((7, -3), 0.002, (len(turns), 2))
+    return np.column_stack([orbit.real, orbit.imag]) + noise
+
+
+@pytest.mark.parametrize("growth", [-0.3, -0.05, 0.03, 0.15])
+@pytest.mark.parametrize(
+    ("ratio", "turn", "drift"), [(0.47, 64, 0), (0.3, 65, 0), (0.7, 64, 0.004)]
+)
+def test_the_running_speed_takes_the_synchronous_part_out(growth, ratio, turn, drift):
+    trace = probes(growth, 0.3, ratio, drift)
+    assert log_decrement(trace[:, 0], synchronous=turn) == pytest.approx(-growth, rel=0.03)
+    band = orbit_width(trace, synchronous=turn)
+    assert band.growth == pytest.approx(growth, rel=0.06)
+    np.testing.assert_allclose(band.center, [7, -3], atol=0.01)
+
+
+@pytest.mark.parametrize("size", [0.05, 0.4])
+@pytest.mark.parametrize("growth", [0.03, 0.1])
+def test_a_whirl_that_grows_under_a_stronger_1x_is_not_stable(growth, size):
+    trace = probes(growth, size)
+    assert log_decrement(trace[:, 1]) == pytest.approx(-growth, rel=0.06)
+    assert orbit_width(trace).growth == pytest.approx(growth, rel=0.12)

@@ -150,3 +150,16 @@ def test_oil_has_its_grade_at_forty_degrees_and_thins_as_data_sheets_say():
     assert oil_viscosity(46, 40) == pytest.approx(46e-6 * 870)
     assert oil_viscosity(32, 100, density=1000) == pytest.approx(5.4e-3, rel=0.02)
     assert oil_viscosity(grade=32, celsius=60) / 870 == pytest.approx(15.2e-6, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("reynolds", "within"), [(1e3, 0.08), (2e3, 0.05), (1e4, 0.05), (3e4, 0.05)]
+)
+def test_the_turbulent_factors_are_those_of_ng_and_pan(reynolds, within):
+    # In the middle of a long film the flow is all around the bearing, and in a short one along it.
+    speed, found = reynolds * 0.02 / (870 * 0.05 * 1e-4), []
+    for aspect in (10, 0.01):
+        laminar = chart_bearing(aspect, cavitation="gumbel")
+        films = [b.film((1e-8, 0), speed) for b in (replace(laminar, regime="auto"), laminar)]
+        found.append(12 * films[0].pressure.max() / films[1].pressure.max())
+    np.testing.assert_allclose(found, reference.turbulence(reynolds), rtol=within)

@@ -144,9 +144,9 @@ def test_contact_ends_an_orbit():
         rotor.orbit(100.0)
 
 
-def test_a_lemon_bore_raises_the_threshold():
+def test_an_oval_bore_raises_the_threshold():
     plain = article_rotor(grooves=TWO_GROOVES)
-    lemon = RigidRotor(replace(plain.bearing, bore_error=[Lobes(2, 0.3 * CLEARANCE)]), MASS)
-    onset = lemon.threshold().speed
+    oval = RigidRotor(replace(plain.bearing, bore_error=[Lobes(2, 0.3 * CLEARANCE)]), MASS)
+    onset = oval.threshold().speed
     assert onset > 1.2 * plain.threshold().speed
-    assert lemon.threshold("orbit_width").speed == pytest.approx(onset, rel=1e-3)
+    assert oval.threshold("orbit_width").speed == pytest.approx(onset, rel=1e-3)

@@ -4,8 +4,17 @@ import numpy as np
 import pytest
 
 from leastwise.bearing import to_ross
-from tests.bearing.cases import MASS, TWO_GROOVES, article_bearing, article_rotor, matrix_error
-from tests.bearing.ross_peer import ross_coefficients
+from tests.bearing.cases import (
+    LOAD,
+    MACHINES,
+    MASS,
+    SPEED,
+    TWO_GROOVES,
+    article_bearing,
+    article_rotor,
+    matrix_error,
+)
+from tests.bearing.ross_peer import ross_bearing, ross_coefficients
 
 ross = pytest.importorskip("ross")
 
@@ -47,3 +56,26 @@ def test_laminar_and_turbulent_coefficients_are_near_those_of_ross(viscosity, sp
     assert point.eccentricity_ratio == pytest.approx(ratio, rel=within)
     assert matrix_error(point.stiffness, stiffness) < within
     assert matrix_error(point.damping, damping) < within
+
+
+def test_the_stiffness_of_a_dam_is_the_slope_of_the_force_of_ross():
+    bearing = MACHINES["dam"]
+
+    def position(sideways, upwards):
+        found = ross_bearing(bearing, LOAD - upwards, SPEED, fxs_load=sideways).results.outputs[0]
+        return np.ravel([found["xj_cb"], found["yj_cb"]]) * bearing.radial_clearance
+
+    compliance = (
+        np.transpose([position(*push) - position(*-push) for push in 150 * np.eye(2)]) / 300
+    )
+    assert (
+        matrix_error(bearing.operating_point(LOAD, SPEED).stiffness, np.linalg.inv(compliance))
+        < 0.01
+    )
+
+
+def test_an_element_takes_pads_and_pint_quantities():
+    bearing, speeds = MACHINES["hot pads"], ross.Q_([3000, 6000], "rpm")
+    element = to_ross(bearing, ross.Q_(4.9033, "kN"), speeds, load_angle=-1.0, whirl_ratio=0.5)
+    point = bearing.operating_point(LOAD, SPEED, -1.0, whirl_ratio=0.5)
+    assert matrix_error(element.C(SPEED)[:2, :2], point.damping) < 1e-6

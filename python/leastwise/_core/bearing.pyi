@@ -1,11 +1,14 @@
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Literal, Self, TypeAlias, final
 
 from numpy.typing import ArrayLike
+
+from leastwise._types import FloatArray
 
 __all__ = [
     "REVOLUTIONS_PER_REPORT",
     "Bearing",
+    "Oil",
     "Rotor",
     "log_decrement",
     "orbit_width",
@@ -18,28 +21,43 @@ _Progress: TypeAlias = Callable[[], None] | None
 REVOLUTIONS_PER_REPORT: float
 
 @final
-class Bearing:
+class Oil:
     def __new__(
         cls,
-        dimensions: tuple[float, float, float],
-        oil: tuple[float, float],
-        grooves: Sequence[tuple[float, float]] | None,
-        form_errors: Sequence[Sequence[tuple[int, float, float]]],
-        cavitation: str,
-        regime: str,
-        grid: tuple[int, int] | None,
+        grade: float,
+        supply_celsius: float,
+        specific_heat: float,
+        carry_over: float,
+        viscosity_decay: float | None,
     ) -> Self: ...
+    def viscosity(self, density: float) -> float: ...
+
+@final
+class Bearing:
+    def __new__(cls, given: _Fields) -> Self: ...
+    def clearance_outline(self) -> FloatArray: ...
     def film(
         self, position: ArrayLike, speed: float, velocity: ArrayLike, journal_angle: float
     ) -> _Fields: ...
     def operating_points(
-        self, loads: ArrayLike, speeds: ArrayLike, progress: _Progress
+        self,
+        loads: ArrayLike,
+        speeds: ArrayLike,
+        load_angle: float,
+        whirl_ratio: float,
+        progress: _Progress,
     ) -> _Fields: ...
 
 @final
 class Rotor:
     def __new__(
-        cls, bearing: Bearing, mass_per_bearing: float, unbalance: float, load: float | None
+        cls,
+        bearing: Bearing,
+        mass_per_bearing: float,
+        unbalance: float,
+        load: float | None,
+        load_angle: float,
+        critical_speed: float | None,
     ) -> Self: ...
     @property
     def load(self) -> float: ...
@@ -47,10 +65,15 @@ class Rotor:
     def orbit(
         self, speed: float, revolutions: float, start: ArrayLike | None, progress: _Progress
     ) -> _Fields: ...
+    def outcome(
+        self, speed: float, end: tuple[float, list[float]]
+    ) -> Literal["decays", "whirls", "contact"]: ...
+    def modes(self, speed: float) -> _Fields: ...
+    def least_threshold(self) -> tuple[_Fields, float]: ...
     def run_down_speed(self, progress: _Progress) -> float: ...
 
 def thresholds(
     jobs: Sequence[tuple[Rotor, float | None]], method: str, progress: _Progress
-) -> list[_Fields]: ...
-def log_decrement(signal: ArrayLike, period: float) -> float: ...
+) -> list[_Fields | str]: ...
+def log_decrement(signal: ArrayLike, period: float) -> _Fields: ...
 def orbit_width(xy: ArrayLike, center: ArrayLike | None, rays: int, period: float) -> _Fields: ...

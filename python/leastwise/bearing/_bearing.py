@@ -1,165 +1,217 @@
-"""A plain journal bearing, its film and its operating point."""
+"""Bearings with fixed lands, and with tilting pads."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leastwise._core import as_float_array
 from leastwise._core import bearing as core
-from leastwise._scalars import real, whole
+from leastwise._scalars import whole
 from leastwise._types import FloatArray
+from leastwise.bearing._film import Film, OperatingPoint
+from leastwise.bearing._oil import DENSITY, Oil
+from leastwise.bearing._parts import Dam, Groove, Lobes
 from leastwise.bearing._progress import ticker
 from leastwise.bearing._record import Record
+from leastwise.bearing._units import si_array, si_number, stripped
 
-DENSITY = 870.0
-"""Of a mineral oil, in kg/m^3."""
+DOWN = -math.pi / 2
+"""The angle of a weight."""
 
-
-@dataclass(frozen=True, repr=False)
-class Groove(Record):
-    """An axial oil groove at ambient pressure, as long as the bearing.
-
-    Parameters
-    ----------
-    angle : float
-        Of its middle, in radians from +x.
-    arc : float
-        Its width in radians.
-
-    Examples
-    --------
-    >>> from math import pi, radians
-    >>> Groove(pi, radians(20))
-    Groove(angle=3.1416, arc=0.34907)
-    """
-
-    angle: float
-    arc: float
-    _shown = ("angle", "arc")
-
-    def __post_init__(self) -> None:
-        vars(self).update(angle=real("angle", self.angle), arc=real("arc", self.arc))
+_MAX_POINTS = 1_000_000
 
 
 @dataclass(frozen=True, repr=False)
-class Lobes(Record):
-    """A form error that adds ``amplitude * cos(order * angle + phase)`` to a radius.
+class Bearing(Record):
+    """What `JournalBearing` and `TiltingPadBearing` share: their methods."""
 
-    Parameters
-    ----------
-    order : int
-        The number of lobes, from 2 (oval) to 64.
-    amplitude : float
-        In metres: half the roundness.
-    phase : float, default 0
-        In radians.
+    length: float
+    diameter: float
+    radial_clearance: float
+    viscosity: float | Oil
+    _: KW_ONLY
+    density: float = DENSITY
+    preload: float = 0.0
+    offset: float = 0.5
+    bore_error: Sequence[Lobes] = ()
+    journal_error: Sequence[Lobes] = ()
+    cavitation: Literal["swift_stieber", "gumbel"] = "swift_stieber"
+    regime: Literal["auto", "laminar"] = "auto"
+    grid: tuple[int, int] | None = None
+    _shown = ("length", "diameter", "radial_clearance", "viscosity")
 
-    Examples
-    --------
-    A lemon bore, 20 um wider than the circle at its sides and as much tighter at top and bottom:
+    if TYPE_CHECKING:
 
-    >>> Lobes(2, 20e-6)
-    Lobes(order=2, amplitude=2e-05, phase=0)
-    """
+        @property
+        def _core(self) -> core.Bearing: ...
 
-    order: int
-    amplitude: float
-    phase: float = 0.0
-    _shown = ("order", "amplitude", "phase")
+    def _build(self, **lands: Any) -> None:
+        """Check the shared fields, and give them to the core with what describes the lands."""
+        lengths = dict.fromkeys(("length", "diameter", "radial_clearance"), "length")
+        self._convert(**lengths, density="density", preload="number", offset="number")
+        if isinstance(self.viscosity, Oil):
+            oil = self.viscosity._core
+            lands |= {"oil": oil, "viscosity": oil.viscosity(self.density)}
+        else:
+            self._convert(viscosity="viscosity")
+            lands["oil"] = None
+        for name in ("bore_error", "journal_error"):
+            lands[name] = self._parts(name, Lobes)
+        if self.grid is not None:
+            if np.shape(self.grid) != (2,):
+                raise ValueError(f"grid must be a pair (around, along), not {self.grid!r}")
+            vars(self)["grid"] = tuple(whole("grid", nodes) for nodes in self.grid)
+        lands |= {"cavitation": str(self.cavitation), "regime": str(self.regime)}
+        vars(self)["_core"] = core.Bearing(self.__getstate__() | lands)
 
-    def __post_init__(self) -> None:
-        vars(self).update(
-            order=whole("order", self.order),
-            amplitude=real("amplitude", self.amplitude),
-            phase=real("phase", self.phase),
+    def _parts(self, name: str, kind: type[Record]) -> list[tuple[Any, ...]]:
+        """Make a tuple of a field that lists parts, and return the numbers of each."""
+        given = getattr(self, name)
+        vars(self)[name] = parts = tuple(given) if isinstance(given, Iterable) else (given,)
+        if not all(isinstance(part, kind) for part in parts):
+            raise TypeError(f"{name} must hold {kind.__name__} objects, not {given!r}")
+        return [tuple(part.__getstate__().values()) for part in parts]
+
+    def film(
+        self,
+        position: ArrayLike,
+        speed: float,
+        velocity: ArrayLike = (0.0, 0.0),
+        *,
+        journal_angle: float = 0.0,
+    ) -> Film:
+        """Solve the Reynolds equation for one state of the journal.
+
+        The temperature and the pads are those that settle around a journal held at `position`.
+
+        Parameters
+        ----------
+        position : array-like of shape (2,)
+            Of the journal's centre, in m.
+        speed : float
+            In rad/s.
+        velocity : array-like of shape (2,), default (0, 0)
+            Of the journal's centre, in m/s. With tilting pads it must be zero.
+        journal_angle : float, default 0
+            How far the journal's lobes have turned, in radians.
+
+        Returns
+        -------
+        Film
+
+        Examples
+        --------
+        >>> bearing = JournalBearing(0.03, 0.06, 50e-6, 0.015)
+        >>> film = bearing.film((20e-6, -20e-6), speed=300.0)
+        >>> film.pressure.shape
+        (144, 17)
+        """
+        return Film(
+            **self._core.film(
+                stripped("position", position, "length"),
+                si_number("speed", speed, "speed"),
+                stripped("velocity", velocity, "velocity"),
+                si_number("journal_angle", journal_angle, "angle"),
+            )
         )
 
+    def operating_point(
+        self,
+        load: ArrayLike,
+        speed: ArrayLike,
+        load_angle: float = DOWN,
+        *,
+        whirl_ratio: float = 1.0,
+    ) -> OperatingPoint:
+        """Find where the film carries a steady load, and its eight coefficients there.
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Film(Record):
-    """The oil film at one instant, from `JournalBearing.film`.
+        With journal lobes the result is the mean over a revolution, but for the extremes
+        `min_film` and `max_pressure`.
 
-    Attributes
-    ----------
-    theta : ndarray of shape (around,)
-        The nodes' angles from +x, ascending in [0, 2 pi).
-    z : ndarray of shape (along,)
-        Their distances from the mid-plane, in m.
-    pressure : ndarray of shape (around, along)
-        Above ambient, in Pa.
-    thickness : ndarray of shape (around,)
-        In m.
-    force : ndarray of shape (2,)
-        On the journal, in N.
-    """
+        Parameters
+        ----------
+        load : float or array-like
+            In N.
+        speed : float or array-like
+            In rad/s. It is broadcast against `load`, to at most a million points.
+        load_angle : float, default -pi/2
+            The load's direction, in radians from +x.
+        whirl_ratio : float, default 1
+            The frequency, over the speed, at which the coefficients of tilting pads hold. Those
+            of a fixed bore hold at any.
 
-    theta: FloatArray
-    z: FloatArray
-    pressure: FloatArray
-    thickness: FloatArray
-    force: FloatArray
-    _shown = ("force", "pressure")
+        Returns
+        -------
+        OperatingPoint
 
+        Raises
+        ------
+        leastwise.FitError
+            If the film would be thinner than 0.5% of the clearance, or hotter than 150 degC.
 
-@dataclass(frozen=True, eq=False, repr=False)
-class OperatingPoint(Record):
-    """A bearing under a steady load, from `JournalBearing.operating_point`.
+        Examples
+        --------
+        >>> bearing = JournalBearing(0.03, 0.06, 50e-6, 0.015)
+        >>> bearing.operating_point(load=400.0, speed=[100.0, 200.0, 300.0]).stiffness.shape
+        (3, 2, 2)
+        """
+        loads, speeds = si_array("load", load, "force"), si_array("speed", speed, "speed")
+        try:
+            loads, speeds = np.broadcast_arrays(loads, speeds)
+        except ValueError:
+            shapes = f"{loads.shape} and {speeds.shape}"
+            raise ValueError(f"load and speed must have matching shapes, not {shapes}") from None
+        if not 0 < (count := speeds.size) <= _MAX_POINTS:
+            raise ValueError(f"load and speed must give 1 to {_MAX_POINTS} points, not {count}")
+        angle = si_number("load_angle", load_angle, "angle")
+        ratio, progress = si_number("whirl_ratio", whirl_ratio, "number"), ticker(count, "point")
+        return OperatingPoint(**self._core.operating_points(loads, speeds, angle, ratio, progress))
 
-    Where that was given an array, every attribute has its shape in front.
+    def clearance_outline(self) -> FloatArray:
+        """Return the curve within which the journal's centre can move.
 
-    Attributes
-    ----------
-    position : ndarray of shape (2,)
-        Of the journal's centre, in m.
-    eccentricity_ratio : float
-        Its distance from the bore's centre, over the radial clearance.
-    attitude : float
-        From the load to the line of centres, in radians in the direction of spin.
-    sommerfeld : float
-        ``viscosity N L D (R/c)**2 / load``, with N in revolutions a second.
-    min_film : float
-        In m.
-    max_pressure : float
-        In Pa.
-    friction_power : float
-        In W. A ruptured film shears as a full one does, and a groove not at all.
-    side_flow : float
-        Through both ends, in m^3/s.
-    stiffness, damping : ndarray of shape (2, 2)
-        K in N/m and C in N s/m, as ``[[xx, xy], [yx, yy]]``: the force changes by ``-K dx - C dv``.
-    """
+        Returns
+        -------
+        ndarray of shape (361, 2)
+            In m, at each whole degree from +x.
 
-    position: FloatArray
-    eccentricity_ratio: Any
-    attitude: Any
-    sommerfeld: Any
-    min_film: Any
-    max_pressure: Any
-    friction_power: Any
-    side_flow: Any
-    stiffness: FloatArray
-    damping: FloatArray
-    _shown = ("eccentricity_ratio", "attitude", "min_film")
+        Examples
+        --------
+        >>> bearing = TiltingPadBearing(0.05, 0.1, 75e-6, 0.015, pads=4, arc=1.3)
+        >>> round(float(bearing.clearance_outline()[0, 0] / 75e-6), 2)
+        1.41
+        """
+        return self._core.clearance_outline()
 
 
 @dataclass(frozen=True, repr=False)
-class JournalBearing(Record):
-    """A plain journal bearing with an isothermal, incompressible film.
+class JournalBearing(Bearing):
+    """A journal bearing with a fixed bore, whose lands lie between its grooves.
 
     Parameters
     ----------
     length, diameter, radial_clearance : float
-        In m. The diameter is at most 5 m, and the length from 0.001 to 10 diameters.
-    viscosity : float
-        Dynamic, in Pa s, at the film's temperature. See `oil_viscosity`.
+        In m. The diameter is at most 5 m, and the length from 0.001 to 10 diameters. The
+        clearance is the assembled one: that of the largest circle that fits the bore.
+    viscosity : float or Oil
+        Dynamic, in Pa s, throughout the film: see `oil_viscosity`. With an `Oil` the film's
+        temperature is found from the supply's.
     density : float, default 870
-        In kg/m^3. It matters only for turbulence.
+        In kg/m^3. It matters for turbulence and heat.
     grooves : sequence of Groove, or "widest_gap", default ()
         ``"widest_gap"`` holds the pressure at zero opposite the journal's displacement, as the
-        textbook charts do.
+        textbook charts do. An `Oil`, `preload` and `dams` need grooves at fixed angles.
+    preload : float, default 0
+        One less the assembled clearance over the lands' machined one; at most 0.9. Two preloaded
+        lands make a lemon bore, and three or four a lobed one.
+    offset : float, default 0.5
+        The share of each land's arc from its leading edge to its tightest place. Two lands with
+        an offset of 1 are offset halves.
+    dams : sequence of Dam, default ()
+        At most one on each land.
     bore_error, journal_error : sequence of Lobes, default ()
         Those of the journal turn with it. Their amplitudes sum to at most 0.9 clearances.
     cavitation : {"swift_stieber", "gumbel"}, default "swift_stieber"
@@ -179,134 +231,60 @@ class JournalBearing(Record):
     0.47
     """
 
-    length: float
-    diameter: float
-    radial_clearance: float
-    viscosity: float
     _: KW_ONLY
-    density: float = DENSITY
     grooves: Sequence[Groove] | Literal["widest_gap"] = ()
-    bore_error: Sequence[Lobes] = ()
-    journal_error: Sequence[Lobes] = ()
-    cavitation: Literal["swift_stieber", "gumbel"] = "swift_stieber"
-    regime: Literal["auto", "laminar"] = "auto"
-    grid: tuple[int, int] | None = None
-    _shown = ("length", "diameter", "radial_clearance", "viscosity")
-
-    if TYPE_CHECKING:
-
-        @property
-        def _core(self) -> core.Bearing: ...
+    dams: Sequence[Dam] = ()
 
     def __post_init__(self) -> None:
-        state = vars(self)
-        for name in (*self._shown, "density"):
-            state[name] = real(name, state[name])
-        for name in ("bore_error", "journal_error"):
-            state[name] = _tuple_of(Lobes, name, state[name])
-        grooves = None
-        if not isinstance(self.grooves, str):
-            state["grooves"] = _tuple_of(Groove, "grooves", self.grooves)
-            grooves = [(groove.angle, groove.arc) for groove in state["grooves"]]
-        elif self.grooves != "widest_gap":
+        if isinstance(self.grooves, str) and self.grooves != "widest_gap":
             raise ValueError(f'grooves must hold Groove or be "widest_gap", not {self.grooves!r}')
-        if self.grid is not None:
-            if np.shape(self.grid) != (2,):
-                raise ValueError(f"grid must be a pair (around, along), not {self.grid!r}")
-            state["grid"] = tuple(whole("grid", nodes) for nodes in self.grid)
-        state["_core"] = core.Bearing(
-            (self.length, self.diameter, self.radial_clearance),
-            (self.viscosity, self.density),
-            grooves,
-            [
-                [(lobes.order, lobes.amplitude, lobes.phase) for lobes in error]
-                for error in (self.bore_error, self.journal_error)
-            ],
-            str(self.cavitation),
-            str(self.regime),
-            self.grid,
-        )
-
-    def film(
-        self,
-        position: ArrayLike,
-        speed: float,
-        velocity: ArrayLike = (0.0, 0.0),
-        *,
-        journal_angle: float = 0.0,
-    ) -> Film:
-        """Solve the Reynolds equation for one state of the journal.
-
-        Parameters
-        ----------
-        position : array-like of shape (2,)
-            Of the journal's centre, in m.
-        speed : float
-            In rad/s.
-        velocity : array-like of shape (2,), default (0, 0)
-            Of the journal's centre, in m/s.
-        journal_angle : float, default 0
-            How far the journal's lobes have turned, in radians.
-
-        Returns
-        -------
-        Film
-
-        Examples
-        --------
-        >>> bearing = JournalBearing(0.03, 0.06, 50e-6, 0.015)
-        >>> film = bearing.film((20e-6, -20e-6), speed=300.0)
-        >>> film.pressure.shape
-        (144, 17)
-        """
-        speed, angle = real("speed", speed), real("journal_angle", journal_angle)
-        return Film(**self._core.film(position, speed, velocity, angle))
-
-    def operating_point(self, load: ArrayLike, speed: ArrayLike) -> OperatingPoint:
-        """Find where the film carries a steady load, and its eight coefficients there.
-
-        With journal lobes the result is the mean over a revolution, but for the extremes
-        `min_film` and `max_pressure`.
-
-        Parameters
-        ----------
-        load : float or array-like
-            In N, along -y.
-        speed : float or array-like
-            In rad/s. It is broadcast against `load`, to at most a million points.
-
-        Returns
-        -------
-        OperatingPoint
-
-        Raises
-        ------
-        leastwise.FitError
-            If the film would be thinner than 0.5% of the clearance.
-
-        Examples
-        --------
-        >>> bearing = JournalBearing(0.03, 0.06, 50e-6, 0.015)
-        >>> bearing.operating_point(load=400.0, speed=[100.0, 200.0, 300.0]).stiffness.shape
-        (3, 2, 2)
-        """
-        loads, speeds = as_float_array("load", load), as_float_array("speed", speed)
-        try:
-            loads, speeds = np.broadcast_arrays(loads, speeds)
-        except ValueError:
-            shapes = f"{loads.shape} and {speeds.shape}"
-            raise ValueError(f"load and speed must have matching shapes, not {shapes}") from None
-        if not 0 < (count := speeds.size) <= _MAX_POINTS:
-            raise ValueError(f"load and speed must give 1 to {_MAX_POINTS} points, not {count}")
-        return OperatingPoint(**self._core.operating_points(loads, speeds, ticker(count, "point")))
+        grooves = None if isinstance(self.grooves, str) else self._parts("grooves", Groove)
+        self._build(grooves=grooves, dams=self._parts("dams", Dam), pads=None)
 
 
-_MAX_POINTS = 1_000_000
-_Part = TypeVar("_Part", Groove, Lobes)
+@dataclass(frozen=True, repr=False)
+class TiltingPadBearing(Bearing):
+    """A bearing of like pads, evenly spaced, without mass, each free to tilt about its pivot.
 
+    Parameters
+    ----------
+    length, diameter, radial_clearance : float
+        In m. The clearance is the assembled one, at the pivots.
+    viscosity : float or Oil
+        As in `JournalBearing`.
+    pads : int
+        From 3 to 12.
+    arc : float
+        Of each pad, in radians.
+    preload : float, default 0
+        One less the assembled clearance over the pads' machined one; at most 0.9.
+    offset : float, default 0.5
+        The share of the arc from the leading edge to the pivot, from 0.4 to 0.75.
+    load : {"between", "on"}, default "between"
+        Whether the bottom of the bearing lies between two pivots, or on one.
+    pivot_stiffness : float, optional
+        In N/m. By default the pivots are rigid.
+    density, bore_error, journal_error, cavitation, regime, grid
+        As in `JournalBearing`.
 
-def _tuple_of(kind: type[_Part], name: str, parts: object) -> tuple[_Part, ...]:
-    found = tuple(parts) if isinstance(parts, Iterable) else (parts,)
-    if not all(isinstance(part, kind) for part in found):
-        raise TypeError(f"{name} must hold {kind.__name__} objects, not {parts!r}")
-    return found
+    Examples
+    --------
+    >>> from math import radians
+    >>> bearing = TiltingPadBearing(0.05, 0.1, 75e-6, 0.015, pads=5, arc=radians(60), preload=0.4)
+    >>> (kxx, kxy), _ = bearing.operating_point(load=3000.0, speed=300.0).stiffness
+    >>> bool(abs(kxy) < 1e-4 * kxx)
+    True
+    """
+
+    _: KW_ONLY
+    pads: int
+    arc: float
+    load: Literal["between", "on"] = "between"
+    pivot_stiffness: float | None = None
+
+    def __post_init__(self) -> None:
+        self._convert(arc="angle")
+        if self.pivot_stiffness is not None:
+            self._convert(pivot_stiffness="stiffness")
+        pads = (whole("pads", self.pads), self.arc, str(self.load), self.pivot_stiffness)
+        self._build(grooves=None, dams=[], pads=pads)

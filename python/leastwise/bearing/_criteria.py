@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from leastwise._core import as_float_array
 from leastwise._core import bearing as core
-from leastwise._scalars import real, whole
+from leastwise._scalars import whole
 from leastwise._types import FloatArray
 from leastwise.bearing._record import Record
+from leastwise.bearing._spectrum import isolate_whirl
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +39,9 @@ class OrbitWidth(Record):
     _shown = ("growth", "width")
 
 
-def log_decrement(signal: ArrayLike, *, period: float | None = None) -> float:
+def log_decrement(
+    signal: ArrayLike, *, period: float | None = None, synchronous: float | None = None
+) -> float:
     """Measure the logarithm of the ratio of each swing to the next.
 
     An offset, a drift, noise and harmonics do not bias it. Cycles that are lost in the noise, and
@@ -50,8 +52,11 @@ def log_decrement(signal: ArrayLike, *, period: float | None = None) -> float:
     signal : array-like of shape (n,)
         Evenly sampled, in any unit.
     period : float, optional
-        Roughly the samples in a cycle. By default the strongest oscillation is taken, which on a
-        badly balanced rotor may be the synchronous one.
+        Roughly the samples in a cycle. By default the strongest oscillation is taken, unless a
+        weaker one grows beneath it.
+    synchronous : float, optional
+        The samples in a revolution, to within a few percent. The vibration at the running speed
+        and its next three harmonics are then taken out first.
 
     Returns
     -------
@@ -65,6 +70,7 @@ def log_decrement(signal: ArrayLike, *, period: float | None = None) -> float:
 
     Examples
     --------
+    >>> import numpy as np
     >>> cycles = np.linspace(0, 10, 400)
     >>> round(log_decrement(5 + np.exp(-0.2 * cycles) * np.cos(2 * np.pi * cycles)), 6)
     0.2
@@ -72,11 +78,17 @@ def log_decrement(signal: ArrayLike, *, period: float | None = None) -> float:
     signal = as_float_array("signal", signal)
     if signal.ndim != 1 or not signal.size:
         raise ValueError(f"signal must have shape (n,) with n > 0, not {signal.shape}")
-    return core.log_decrement(signal, _period(signal[:, np.newaxis], period))
+    whirl, period = isolate_whirl("signal", signal[:, None], period, synchronous)
+    return float(core.log_decrement(whirl[:, 0], period)["value"])
 
 
 def orbit_width(
-    xy: ArrayLike, *, center: ArrayLike | None = None, rays: int = 16, period: float | None = None
+    xy: ArrayLike,
+    *,
+    center: ArrayLike | None = None,
+    rays: int = 16,
+    period: float | None = None,
+    synchronous: float | None = None,
 ) -> OrbitWidth:
     """Measure the band that an orbit's loops cover, and whether it grows.
 
@@ -90,7 +102,7 @@ def orbit_width(
         A point inside every loop. By default the point that they circle.
     rays : int, default 16
         At most 3600.
-    period : float, optional
+    period, synchronous : float, optional
         As in `log_decrement`.
 
     Returns
@@ -104,6 +116,7 @@ def orbit_width(
 
     Examples
     --------
+    >>> import numpy as np
     >>> spiral = 3 + 4j + np.exp((0.05 + 2j * np.pi) * np.linspace(0, 10, 400))
     >>> round(orbit_width(np.column_stack([spiral.real, spiral.imag])).growth, 4)
     0.05
@@ -111,25 +124,5 @@ def orbit_width(
     xy = as_float_array("xy", xy)
     if xy.shape[1:] != (2,) or not xy.size:
         raise ValueError(f"xy must have shape (n, 2) with n > 0, not {xy.shape}")
-    return OrbitWidth(**core.orbit_width(xy, center, whole("rays", rays), _period(xy, period)))
-
-
-def _period(columns: FloatArray, given: float | None) -> float:
-    """Return `given`, or the samples per cycle at the spectrum's peak; NaN where it has none."""
-    if given is not None:
-        if not 0 < (given := real("period", given)) < np.inf:
-            raise ValueError(f"period must be positive and finite, not {given}")
-        return given
-    count = len(columns)
-    size = 2 << (count - 1).bit_length()
-    ramp = np.linspace(-1, 1, count)
-    power = np.zeros(size // 2 + 1)
-    # The core names a value that is not finite, and refuses a flat trace.
-    with np.errstate(all="ignore"):
-        unit = np.ptp(columns, axis=0).max()
-        for column in columns.T:
-            level = (column - column[0]) / unit
-            level -= level.mean() + ramp * (ramp @ level) / (ramp @ ramp)
-            power += np.abs(np.fft.rfft(level, size)) ** 2
-    slowest = min(int(np.ceil(1.5 * size / count)), size // 2)
-    return size / (slowest + int(np.argmax(power[slowest:])))
+    whirl, period = isolate_whirl("xy", xy, period, synchronous)
+    return OrbitWidth(**core.orbit_width(whirl, center, whole("rays", rays), period))

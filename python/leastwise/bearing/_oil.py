@@ -1,28 +1,66 @@
-"""The viscosity of mineral oils."""
+"""Mineral oils: their viscosity, and how they are supplied."""
 
-import math
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING
 
+from leastwise._core import bearing as core
 from leastwise._scalars import real
-from leastwise.bearing._bearing import DENSITY
+from leastwise.bearing._record import Record
+from leastwise.bearing._units import si_number
 
-# An ISO grade is the viscosity at 40 degC, in mm^2/s. These are the viscosities at 100 degC that
-# give it a viscosity index of 100 (ASTM D2270), as a turbine or hydraulic oil has.
-_AT_100_CELSIUS: dict[float, float] = {
-    10: 2.66,
-    15: 3.41,
-    22: 4.29,
-    32: 5.36,
-    46: 6.76,
-    68: 8.73,
-    100: 11.38,
-    150: 15.02,
-    220: 19.44,
-    320: 24.95,
-    460: 31.78,
-    680: 41.14,
-    1000: 52.77,
-    1500: 68.33,
-}
+DENSITY = 870.0
+"""Of a mineral oil, in kg/m^3."""
+
+
+@dataclass(frozen=True, repr=False)
+class Oil(Record):
+    """An oil at its supply temperature. Given as a bearing's viscosity, it warms in the film.
+
+    Parameters
+    ----------
+    grade : int
+        The ISO viscosity grade, from 10 to 1500.
+    supply_celsius : float
+        From -20 to 150.
+    specific_heat : float, default 1950
+        In J/(kg K).
+    carry_over : float, default 0.8
+        The share of the warm oil from each land that enters the next.
+    viscosity_decay : float, optional
+        Per kelvin. With it the viscosity falls exponentially from the grade's at 40 degC, and
+        without it as in `oil_viscosity`.
+
+    Examples
+    --------
+    >>> Oil(32, supply_celsius=45)
+    Oil(grade=32, supply_celsius=45)
+    """
+
+    grade: int
+    supply_celsius: float
+    _: KW_ONLY
+    specific_heat: float = 1950.0
+    carry_over: float = 0.8
+    viscosity_decay: float | None = None
+    _shown = ("grade", "supply_celsius")
+
+    if TYPE_CHECKING:
+
+        @property
+        def _core(self) -> core.Oil: ...
+
+    def __post_init__(self) -> None:
+        self._convert(
+            supply_celsius="temperature", specific_heat="specific heat", carry_over="number"
+        )
+        decay = self.viscosity_decay
+        vars(self)["_core"] = core.Oil(
+            real("grade", self.grade),
+            self.supply_celsius,
+            self.specific_heat,
+            self.carry_over,
+            None if decay is None else real("viscosity_decay", decay),
+        )
 
 
 def oil_viscosity(grade: int, celsius: float, *, density: float = DENSITY) -> float:
@@ -47,14 +85,5 @@ def oil_viscosity(grade: int, celsius: float, *, density: float = DENSITY) -> fl
     >>> round(oil_viscosity(grade=32, celsius=55), 4)
     0.0156
     """
-    at_40, celsius = real("grade", grade), real("celsius", celsius)
-    if at_40 not in _AT_100_CELSIUS:
-        raise ValueError(f"grade must be one of {list(_AT_100_CELSIUS)}, not {at_40:g}")
-    if not -20 <= celsius <= 150:
-        raise ValueError(f"the oil's temperature must be -20 to 150 celsius, not {celsius:g}")
-    if not 0 < (density := real("density", density)) < math.inf:
-        raise ValueError(f"density must be positive and finite, not {density}")
-    # Walther's relation: log log (viscosity + 0.7) is linear in the logarithm of the temperature.
-    warm, hot = (math.log(math.log(known + 0.7)) for known in (at_40, _AT_100_CELSIUS[at_40]))
-    share = math.log((celsius + 273.15) / 313.15) / math.log(373.15 / 313.15)
-    return (math.exp(math.exp(warm + share * (hot - warm))) - 0.7) * 1e-6 * density
+    oil = Oil(grade, si_number("celsius", celsius, "temperature"))
+    return oil._core.viscosity(si_number("density", density, "density"))

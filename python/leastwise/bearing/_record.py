@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from leastwise.bearing._units import si_number
+
 
 class Record:
     """A frozen dataclass with a short ``repr``, which is pickled as its fields alone."""
@@ -14,6 +16,11 @@ class Record:
 
     def __post_init__(self) -> None:
         """Check the fields, and build what depends on them."""
+
+    def _convert(self, **kinds: str) -> None:
+        """Make a float in SI units of each named field, which is a quantity of that kind."""
+        for name, kind in kinds.items():
+            vars(self)[name] = si_number(name, getattr(self, name), kind)
 
     def __repr__(self) -> str:
         shown = (f"{name}={_brief(getattr(self, name))}" for name in self._shown)

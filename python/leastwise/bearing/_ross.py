@@ -5,23 +5,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leastwise._core import as_float_array
-from leastwise._scalars import real, whole
-from leastwise.bearing._bearing import JournalBearing
+from leastwise._scalars import whole
+from leastwise.bearing._bearing import DOWN, Bearing
+from leastwise.bearing._units import si_array, si_number
 
 
-def to_ross(bearing: JournalBearing, load: float, speeds: ArrayLike, *, node: int = 0) -> Any:
+def to_ross(
+    bearing: Bearing,
+    load: float,
+    speeds: ArrayLike,
+    *,
+    node: int = 0,
+    load_angle: float = DOWN,
+    whirl_ratio: float = 1.0,
+) -> Any:
     """Tabulate a bearing's eight coefficients as an element of a ROSS model.
 
     Parameters
     ----------
-    bearing : JournalBearing
+    bearing : JournalBearing or TiltingPadBearing
     load : float
-        In N, along -y.
+        In N.
     speeds : array-like of shape (n,)
         In rad/s, in any order. ROSS interpolates between them.
     node : int, default 0
         The node of the shaft that the bearing supports.
+    load_angle, whirl_ratio : float, optional
+        As in `operating_point`.
 
     Returns
     -------
@@ -34,11 +44,13 @@ def to_ross(bearing: JournalBearing, load: float, speeds: ArrayLike, *, node: in
 
     Examples
     --------
+    >>> from leastwise.bearing import JournalBearing
     >>> bearing = JournalBearing(0.03, 0.06, 50e-6, 0.015)
     >>> element = to_ross(bearing, 400.0, np.linspace(100, 1500, 15))  # doctest: +SKIP
     """
-    speeds = np.unique(as_float_array("speeds", speeds))
-    point = bearing.operating_point(real("load", load), speeds)
+    speeds = np.unique(si_array("speeds", speeds, "speed"))
+    load = si_number("load", load, "force")
+    point = bearing.operating_point(load, speeds, load_angle, whirl_ratio=whirl_ratio)
     needed = "to_ross needs ROSS 3.1 or later: install leastwise with its [ross] extra"
     try:
         import ross

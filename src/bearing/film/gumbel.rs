@@ -5,7 +5,9 @@
 //! nodes are solved for the source and for a unit pressure there, and its own balance mixes the two.
 
 use super::lanes::multiply;
-use super::ring::{Grid, Ring};
+use super::mesh::Mesh;
+use super::ring::Ring;
+use super::section::Spectrum;
 use crate::runtime::simd::*;
 
 /// The unit pressure's influence decays so fast in a short bearing that it would turn subnormal.
@@ -27,17 +29,17 @@ impl Gumbel {
     pub fn solve<S: Simd, const B: usize>(
         &mut self,
         simd: S,
-        grid: &Grid,
+        mesh: &Mesh,
+        spectrum: &Spectrum,
         ring: &Ring,
         pressure: &mut [Block],
     ) {
-        let Grid { mesh, section, .. } = grid;
         let nodes = mesh.angles.len();
         let pressure = &mut pressure.as_chunks_mut::<B>().0[..nodes];
         let ratios = &mut self.ratios.as_chunks_mut::<B>().0[..nodes];
         let influence = &mut self.influence.as_chunks_mut::<B>().0[..nodes];
         let (conductance, source) = (&ring.conductance[..nodes], &ring.source[..nodes]);
-        let eigenvalues = &section.eigenvalues[..B];
+        let eigenvalues = &spectrum.eigenvalues[..B];
         let (zero, one) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0));
         let around = |node: usize| match mesh.is_edge(node) {
             true => f64::INFINITY,
@@ -85,7 +87,7 @@ impl Gumbel {
             }
         }
         for column in pressure {
-            let rows = multiply(simd, section.modes.as_chunks().0, column);
+            let rows = multiply(simd, spectrum.modes.as_chunks().0, column);
             for block in 0..B {
                 column[block].store(rows[block]);
             }

@@ -3,9 +3,10 @@
 use super::gumbel::Gumbel;
 use super::lanes::{entry, on_columns};
 use super::ring::{Cavitation, Gap, Grid, Ring};
+use super::section::Spectrum;
 use super::swift_stieber::SwiftStieber;
-use super::turbulence;
 use crate::error::{Error, Result};
+use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 use crate::solve::Termination;
 use crate::solve::roots::vertex;
@@ -25,15 +26,17 @@ pub enum Edge {
     Kept,
 }
 
-enum Solver {
-    Gumbel(Gumbel),
+enum Solver<'a> {
+    Gumbel(Gumbel, &'a Spectrum),
+    /// Gümbel's film where a pocket rules out the sine transform.
+    Full(SwiftStieber),
     SwiftStieber(SwiftStieber),
 }
 
 pub struct Film<'a> {
-    grid: &'a Grid,
+    pub grid: &'a Grid,
     pub ring: Ring,
-    solver: Solver,
+    solver: Solver<'a>,
     /// Column by column, with the negative part still in it.
     pressure: Vec<Block>,
 }
@@ -41,9 +44,14 @@ pub struct Film<'a> {
 impl<'a> Film<'a> {
     pub fn new(grid: &'a Grid, reynolds: f64) -> Self {
         let (nodes, blocks) = (grid.mesh.angles.len(), grid.section.blocks);
-        let solver = match grid.cavitation {
-            Cavitation::Gumbel => Solver::Gumbel(Gumbel::new(nodes * blocks)),
-            Cavitation::SwiftStieber => Solver::SwiftStieber(SwiftStieber::new(nodes, blocks)),
+        let solver = match (grid.cavitation, &grid.section.spectrum, &grid.pocket) {
+            (Cavitation::Gumbel, Some(spectrum), None) => {
+                Solver::Gumbel(Gumbel::new(nodes * blocks), spectrum)
+            }
+            (Cavitation::Gumbel, ..) => Solver::Full(SwiftStieber::new(nodes, blocks)),
+            (Cavitation::SwiftStieber, ..) => {
+                Solver::SwiftStieber(SwiftStieber::new(nodes, blocks))
+            }
         };
         let pressure = vec![Block::ZERO; nodes * blocks];
         Self { grid, ring: Ring::new(nodes, reynolds), solver, pressure }
@@ -56,13 +64,36 @@ impl<'a> Film<'a> {
         on_columns!(self.grid.section.blocks, |simd, B| self.solve_on::<_, B>(simd, edge))
     }
 
+    /// Roughly how wet each cell is, for [`Self::start_from`]; nothing if the film cannot rupture.
+    pub fn wetness(&self) -> Vec<u8> {
+        let Solver::SwiftStieber(solver) = &self.solver else { return Vec::new() };
+        let bytes: Vec<[u8; LANES]> =
+            solver.proposal.iter().map(|block| block.0.map(|wet| (255.0 * wet) as u8)).collect();
+        bytes.into_flattened()
+    }
+
+    /// Starts the next search for the film's edge from that of a like film.
+    pub fn start_from(&mut self, wetness: &[u8]) {
+        if let Solver::SwiftStieber(solver) = &mut self.solver {
+            for (block, bytes) in solver.proposal.iter_mut().zip(wetness.as_chunks().0) {
+                block.0 = bytes.map(|wet| f64::from(wet) / 255.0);
+            }
+        }
+    }
+
     #[inline(always)]
     fn solve_on<S: Simd, const B: usize>(&mut self, simd: S, edge: Edge) -> Result<Vector> {
         let Self { grid, ring, pressure, .. } = self;
         match (&mut self.solver, edge) {
-            (Solver::Gumbel(solver), _) => solver.solve::<S, B>(simd, grid, ring, pressure),
-            (Solver::SwiftStieber(solver), Edge::Kept) => {
+            (Solver::Gumbel(solver, spectrum), _) => {
+                solver.solve::<S, B>(simd, &grid.mesh, spectrum, ring, pressure)
+            }
+            (Solver::SwiftStieber(solver) | Solver::Full(solver), Edge::Kept) => {
                 solver.solve_nearby::<S, B>(simd, grid, ring, pressure);
+            }
+            (Solver::Full(solver), _) => {
+                checkpoint()?;
+                solver.solve_full::<S, B>(simd, grid, ring, pressure);
             }
             (Solver::SwiftStieber(solver), _) => {
                 let tolerance = if matches!(edge, Edge::Exact) { 1e-9 } else { 3e-3 };
@@ -130,38 +161,7 @@ impl Film<'_> {
         .1
     }
 
-    /// The flow out of both ends, in units of `ω R² c`.
-    pub fn side_flow(&self) -> f64 {
-        let Grid { mesh, section, .. } = self.grid;
-        // The balance of the half cell at the end is more accurate than a one-sided difference.
-        let outflow = |node: usize| {
-            self.ring.leakage[node] * entry(self.column(node), 0) + 0.5 * self.ring.source[node]
-        };
-        let lands = (0..mesh.angles.len()).filter(|&node| !mesh.is_edge(node));
-        section.step * lands.map(|node| outflow(node).max(0.0)).sum::<f64>()
-    }
-
-    /// The torque on the journal, in units of `μ ω R⁴/c`. A ruptured film shears as a full one
-    /// does, and a groove not at all.
-    pub fn friction_torque(&self) -> f64 {
-        let Grid { mesh, section, .. } = self.grid;
-        let nodes = mesh.angles.len();
-        let length = 2.0 * section.rows as f64 * section.step;
-        let line_load = |node| -> f64 {
-            self.pressures(node).enumerate().map(|(row, p)| p * entry(&section.weights, row)).sum()
-        };
-        let torque = |face: usize| {
-            let (thickness, next) = (self.ring.thickness[nodes + face], mesh.after(face));
-            let per_viscosity = thickness * self.ring.fluidity[nodes + face];
-            let shear =
-                turbulence::factors(self.ring.reynolds * per_viscosity).shear / per_viscosity;
-            shear * mesh.steps[face] * length
-                + 3.0 * thickness * (line_load(next) - line_load(face))
-        };
-        (0..mesh.faces).map(torque).sum()
-    }
-
-    fn column(&self, node: usize) -> &[Block] {
+    pub(super) fn column(&self, node: usize) -> &[Block] {
         let blocks = self.grid.section.blocks;
         &self.pressure[node * blocks..][..blocks]
     }

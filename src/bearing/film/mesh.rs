@@ -50,6 +50,11 @@ impl Mesh {
         Self { direction: mesh.wave(1), ..mesh }
     }
 
+    /// The angle from the first node to the last.
+    pub fn arc(&self) -> f64 {
+        self.angles[self.angles.len() - 1] - self.angles[0]
+    }
+
     pub fn wave(&self, order: usize) -> Wave {
         let beyond = |face| if face < self.faces { 0.5 * self.steps[face] } else { 0.0 };
         let faces = self.angles.iter().enumerate().map(|(face, angle)| angle + beyond(face));

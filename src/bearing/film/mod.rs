@@ -13,9 +13,11 @@ mod mesh;
 mod ring;
 mod section;
 mod swift_stieber;
+mod transport;
 mod turbulence;
 
 pub use land::{Edge, Film, Vector};
 pub use mesh::{Mesh, Wave, apportion};
 pub use ring::{Cavitation, Gap, Grid};
 pub use section::Section;
+pub use transport::Transport;

@@ -6,10 +6,11 @@
 //! conductance[i-1] (P[i] - P[i-1]) + conductance[i] (P[i] - P[i+1]) + leakage[i] D P[i] = source[i]
 //! ```
 //!
-//! The thickness does not vary along the bearing, so one ring of coefficients serves every row.
+//! One ring of coefficients serves every row. A [`Pocket`] adds a second, in proportion to the
+//! share of each cell that it takes up; and at its step, the oil that its depth drags along.
 
 use super::mesh::Mesh;
-use super::section::Section;
+use super::section::{Pocket, Section};
 use super::turbulence;
 use crate::runtime::simd::*;
 
@@ -27,6 +28,7 @@ pub enum Cavitation {
 pub struct Grid {
     pub mesh: Mesh,
     pub section: Section,
+    pub pocket: Option<Pocket>,
     pub cavitation: Cavitation,
 }
 
@@ -50,6 +52,8 @@ pub struct Ring {
     pub conductance: Vec<f64>,
     pub leakage: Vec<f64>,
     pub source: Vec<f64>,
+    /// What a pocket's depth adds to the conductance and the leakage, up to the node on its step.
+    pub deepening: Vec<[f64; 2]>,
 }
 
 impl Ring {
@@ -62,6 +66,7 @@ impl Ring {
             conductance: vec![0.0; nodes],
             leakage: vec![0.0; nodes],
             source: vec![0.0; nodes],
+            deepening: Vec::new(),
         }
     }
 
@@ -73,19 +78,34 @@ impl Ring {
         let (of_nodes, of_faces) = (&self.fluidity[..nodes], &self.fluidity[nodes..][..nodes]);
         let (conductance, leakage) = (&mut self.conductance[..nodes], &mut self.leakage[..nodes]);
         let (steps, widths) = (&mesh.steps[..nodes], &mesh.widths[..nodes]);
-        let per_row = grid.section.step.powi(-2);
+        let (reynolds, mut is_turbulent) = (self.reynolds, false);
         for node in 0..nodes {
             conductance[node] = at_faces[node].powi(3) * of_faces[node] / steps[node];
-            leakage[node] = at_nodes[node].powi(3) * widths[node] * per_row * of_nodes[node];
+            leakage[node] = at_nodes[node].powi(3) * widths[node] * of_nodes[node];
+            is_turbulent |= reynolds * at_faces[node] * of_faces[node] > 0.9 * turbulence::ONSET;
         }
-        if 3.0 * self.reynolds > turbulence::ONSET {
+        if is_turbulent {
             for node in 0..nodes {
-                let reynolds = self.reynolds;
                 conductance[node] /=
                     turbulence::factors(reynolds * at_faces[node] * of_faces[node]).around;
                 leakage[node] /=
                     turbulence::factors(reynolds * at_nodes[node] * of_nodes[node]).along;
             }
+        }
+
+        if let Some(&Pocket { depth, faces, .. }) = grid.pocket.as_ref() {
+            self.deepening.resize(faces + 1, [0.0; 2]);
+            for (node, deepening) in self.deepening.iter_mut().enumerate() {
+                let (face, own) = (at_faces[node] + depth, at_nodes[node] + depth);
+                let around = turbulence::factors(reynolds * face * of_faces[node]).around;
+                let along = turbulence::factors(reynolds * own * of_nodes[node]).along;
+                *deepening = [
+                    face.powi(3) * of_faces[node] / (steps[node] * around) - conductance[node],
+                    own.powi(3) * of_nodes[node] * widths[node] / along - leakage[node],
+                ];
+            }
+            let on_step = &mut self.deepening[faces];
+            *on_step = [0.0, on_step[1] * 0.5 * steps[faces - 1] / widths[faces]];
         }
 
         let source = &mut self.source;
@@ -98,6 +118,40 @@ impl Ring {
             source[0] = 2.0 * source[1] - source[2];
             source[nodes - 1] = 2.0 * source[nodes - 2] - source[nodes - 3];
         }
+    }
+
+    /// The conductance of a face, in one block of its rows.
+    #[inline(always)]
+    pub fn conductances<S: Simd>(
+        &self,
+        simd: S,
+        grid: &Grid,
+        face: usize,
+        block: usize,
+    ) -> f64x8<S> {
+        match (self.deepening.get(face), &grid.pocket) {
+            (Some(&[added, _]), Some(pocket)) => {
+                pocket.shares[block].load(simd).mul_add(added, self.conductance[face])
+            }
+            _ => f64x8::splat(simd, self.conductance[face]),
+        }
+    }
+
+    /// The source of a node, in one block of its rows.
+    #[inline(always)]
+    pub fn sources<S: Simd>(&self, simd: S, grid: &Grid, node: usize, block: usize) -> f64x8<S> {
+        match &grid.pocket {
+            Some(pocket) if node == pocket.faces => {
+                pocket.shares[block].load(simd).mul_add(pocket.depth, self.source[node])
+            }
+            _ => f64x8::splat(simd, self.source[node]),
+        }
+    }
+
+    /// The leakage that a pocket adds at a node, with its stencil.
+    #[inline(always)]
+    pub fn pocket_leakage<'a>(&self, grid: &'a Grid, node: usize) -> Option<(f64, &'a [Block])> {
+        Some((self.deepening.get(node)?[1], &grid.pocket.as_ref()?.stencil))
     }
 
     /// The node at which a full film without grooves or ends would have its least pressure.

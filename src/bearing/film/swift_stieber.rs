@@ -18,7 +18,7 @@
 //! over the wet columns. No cyclic system arises: the pressure of an endless full film, raised to
 //! touch zero, bounds `P` from above, so the column where it touches is always dry.
 
-use super::lanes::{invert, multiply, row_numbers};
+use super::lanes::{column_of, entry, invert, multiply, row_numbers};
 use super::ring::{Grid, Ring};
 use crate::error::Result;
 use crate::runtime::checkpoint;
@@ -35,8 +35,9 @@ pub struct SwiftStieber {
     /// The wetness for which the pressure was last solved.
     wetness: Vec<Block>,
     /// The wetness that this pressure asks for.
-    proposal: Vec<Block>,
+    pub proposal: Vec<Block>,
     deficit: Vec<Block>,
+    correction: Vec<Block>,
     /// `w`, by node.
     spread: Vec<f64>,
     /// The dry node at which the ring is opened.
@@ -56,6 +57,7 @@ impl SwiftStieber {
         Self {
             wetness: field.clone(),
             proposal: field.clone(),
+            correction: field.clone(),
             deficit: field,
             spread: vec![0.0; nodes],
             cut: 0,
@@ -88,7 +90,7 @@ impl SwiftStieber {
             checkpoint()?;
             std::mem::swap(&mut self.wetness, &mut self.proposal);
             self.open_ring::<S, B>(simd, ring);
-            self.eliminate(simd, grid, ring, pressure);
+            self.eliminate(simd, grid, ring, pressure, None);
             self.measure_deficit(simd, grid, ring, pressure);
             let residual = self.propose(simd, grid, ring, pressure);
             if residual <= tolerance {
@@ -102,7 +104,26 @@ impl SwiftStieber {
         Ok(Termination::Limit)
     }
 
-    /// Solves for a ring very near the last one, with the same wetness.
+    /// Solves for a film that does not rupture, on a land between grooves.
+    #[simd]
+    pub fn solve_full<S: Simd, const B: usize>(
+        &mut self,
+        simd: S,
+        grid: &Grid,
+        ring: &Ring,
+        pressure: &mut [Block],
+    ) {
+        if !std::mem::replace(&mut self.is_warm, true) {
+            let wet = column_of(grid.section.rows, |_| 1.0);
+            for column in self.wetness[B..B * grid.mesh.faces].chunks_mut(B) {
+                column.copy_from_slice(&wet);
+            }
+        }
+        self.eliminate(simd, grid, ring, pressure.as_chunks_mut::<B>().0, None);
+    }
+
+    /// Solves for a ring very near the last one, with the same wetness. One step of iterative
+    /// refinement on the old factors does, since its error is of the second order.
     #[simd]
     pub fn solve_nearby<S: Simd, const B: usize>(
         &mut self,
@@ -111,8 +132,15 @@ impl SwiftStieber {
         ring: &Ring,
         pressure: &mut [Block],
     ) {
+        let (columns, mut correction) =
+            (pressure.as_chunks::<B>().0, std::mem::take(&mut self.correction));
         self.measure_spread(simd, &ring.source);
-        self.eliminate(simd, grid, ring, pressure.as_chunks_mut::<B>().0);
+        self.measure_deficit(simd, grid, ring, columns);
+        self.eliminate(simd, grid, ring, correction.as_chunks_mut::<B>().0, Some(columns));
+        for (pressure, correction) in pressure.iter_mut().zip(&correction) {
+            pressure.store(pressure.load(simd) + correction.load(simd));
+        }
+        self.correction = correction;
     }
 
     /// Moves the cut on to a dry node.
@@ -144,65 +172,95 @@ impl SwiftStieber {
         self.spread[last] = spread(source[last - 1], source[last], source[0]);
     }
 
-    /// Solves for the pressure at the present wetness.
+    /// Solves for the pressure at the present wetness. Given an `estimate` and its deficit, solves
+    /// for its correction instead, with the factors that there are.
     #[simd]
     fn eliminate<S: Simd, const B: usize>(
         &mut self,
         simd: S,
         grid: &Grid,
         ring: &Ring,
-        pressure: &mut [[Block; B]],
+        solution: &mut [[Block; B]],
+        estimate: Option<&[[Block; B]]>,
     ) {
         let Grid { mesh, section, .. } = grid;
         let (rows, stencil) = (section.rows, section.stencil.as_chunks::<B>().0);
-        let wetness = self.wetness.as_chunks::<B>().0;
+        let (wetness, deficit) = (self.wetness.as_chunks::<B>().0, self.deficit.as_chunks::<B>().0);
         let zero = f64x8::splat(simd, 0.0);
 
-        self.wet_nodes.clear();
-        for node in (self.cut + 1..pressure.len()).chain(0..self.cut) {
-            if is_wet(simd, &wetness[node]) {
-                self.wet_nodes.push(node);
+        if estimate.is_none() {
+            self.wet_nodes.clear();
+            for node in (self.cut + 1..solution.len()).chain(0..self.cut) {
+                if is_wet(simd, &wetness[node]) {
+                    self.wet_nodes.push(node);
+                }
             }
+            let needed = (self.wet_nodes.len() + 1) * rows * B;
+            self.inverses.resize(needed.max(self.inverses.len()), Block::ZERO);
         }
-        let needed = (self.wet_nodes.len() + 1) * rows * B;
-        self.inverses.resize(needed.max(self.inverses.len()), Block::ZERO);
         let inverses = self.inverses.as_chunks_mut::<B>().0;
-        pressure.fill([Block::ZERO; B]);
+        solution.fill([Block::ZERO; B]);
 
         for (slot, &node) in self.wet_nodes.iter().enumerate() {
             let before = mesh.before(node);
             let is_linked = slot > 0 && self.wet_nodes[slot - 1] == before;
-            let link = if is_linked { ring.conductance[before] } else { 0.0 };
-            let around = ring.conductance[before] + ring.conductance[node];
-            let (mut diagonal, mut supply) = ([zero; B], [Block::ZERO; B]);
+            let (mut diagonal, mut link, mut supply) =
+                ([zero; B], [Block::ZERO; B], [Block::ZERO; B]);
             for block in 0..B {
+                let back = ring.conductances(simd, grid, before, block);
                 let wet = wetness[node][block].load(simd);
                 let dry = -wet + 1.0;
-                diagonal[block] = scale(simd, grid, ring, node, block).mul_add(dry / wet, around);
-                let source = dry.mul_add(0.5 * self.spread[node], ring.source[node]);
-                supply[block].store(pressure[before][block].load(simd).mul_add(link, source));
+                let (held, credit) = (
+                    scale(simd, grid, ring, node, block) * (dry / wet),
+                    dry * (0.5 * self.spread[node]),
+                );
+                diagonal[block] = held + back + ring.conductances(simd, grid, node, block);
+                link[block].store(if is_linked { back } else { zero });
+                let source = match estimate {
+                    None => credit + ring.sources(simd, grid, node, block),
+                    Some(pressure) => {
+                        let spent = held.mul_add(
+                            pressure[node][block].load(simd),
+                            deficit[node][block].load(simd),
+                        );
+                        wet.simd_gt(0.0).select(credit - spent, zero)
+                    }
+                };
+                supply[block].store(solution[before][block].load(simd).mul_add(back, source));
             }
             let (earlier, pivot) = inverses[slot * rows..][..2 * rows].split_at_mut(rows);
-            for row in 0..rows {
-                for block in 0..B {
-                    let own =
-                        row_numbers(simd, block).simd_eq(row as f64).select(diagonal[block], zero);
-                    let own = stencil[row][block].load(simd).mul_add(ring.leakage[node], own);
-                    pivot[row][block]
-                        .store(earlier[row][block].load(simd).mul_add(-link * link, own));
+            if estimate.is_none() {
+                for row in 0..rows {
+                    for block in 0..B {
+                        let own = row_numbers(simd, block)
+                            .simd_eq(row as f64)
+                            .select(diagonal[block], zero);
+                        let own = stencil[row][block].load(simd).mul_add(ring.leakage[node], own);
+                        let coupling = link[block].load(simd) * -entry(&link, row);
+                        pivot[row][block]
+                            .store(earlier[row][block].load(simd).mul_add(coupling, own));
+                    }
                 }
+                if let Some((leakage, stencil)) = ring.pocket_leakage(grid, node) {
+                    for (own, added) in pivot.as_flattened_mut().iter_mut().zip(stencil) {
+                        own.store(added.load(simd).mul_add(leakage, own.load(simd)));
+                    }
+                }
+                invert(simd, pivot);
             }
-            invert(simd, pivot);
             let solved = multiply(simd, pivot, &supply);
             for block in 0..B {
-                pressure[node][block].store(solved[block]);
+                solution[node][block].store(solved[block]);
             }
         }
         for (slot, &node) in self.wet_nodes.iter().enumerate().rev() {
-            let inverse = &inverses[(slot + 1) * rows..][..rows];
-            let inherited = multiply(simd, inverse, &pressure[mesh.after(node)]);
-            for (own, inherited) in pressure[node].iter_mut().zip(inherited) {
-                own.store(inherited.mul_add(ring.conductance[node], own.load(simd)));
+            let mut inflow = solution[mesh.after(node)];
+            for (block, inflow) in inflow.iter_mut().enumerate() {
+                inflow.store(inflow.load(simd) * ring.conductances(simd, grid, node, block));
+            }
+            let inherited = multiply(simd, &inverses[(slot + 1) * rows..][..rows], &inflow);
+            for (own, inherited) in solution[node].iter_mut().zip(inherited) {
+                own.store(inherited + own.load(simd));
             }
         }
     }
@@ -224,16 +282,26 @@ impl SwiftStieber {
             let open_rows = if is_held { 0 } else { section.rows };
             for block in 0..B {
                 let own = pressure[node][block].load(simd);
-                let back = (own - pressure[before][block].load(simd)) * ring.conductance[before];
-                let forth = (own - pressure[after][block].load(simd)) * ring.conductance[node];
+                let back = (own - pressure[before][block].load(simd))
+                    * ring.conductances(simd, grid, before, block);
+                let forth = (own - pressure[after][block].load(simd))
+                    * ring.conductances(simd, grid, node, block);
                 let is_open = row_numbers(simd, block).simd_lt(open_rows as f64);
-                deficit[block].store(is_open.select(back + forth - ring.source[node], bottomless));
+                deficit[block].store(
+                    is_open
+                        .select(back + forth - ring.sources(simd, grid, node, block), bottomless),
+                );
             }
         }
         for &node in &self.wet_nodes {
-            let sideways = multiply(simd, section.stencil.as_chunks().0, &pressure[node]);
-            for (deficit, sideways) in deficit[node].iter_mut().zip(sideways) {
-                deficit.store(sideways.mul_add(ring.leakage[node], deficit.load(simd)));
+            let plain = (ring.leakage[node], section.stencil.as_slice());
+            for (leakage, stencil) in
+                [Some(plain), ring.pocket_leakage(grid, node)].into_iter().flatten()
+            {
+                let sideways = multiply(simd, stencil.as_chunks().0, &pressure[node]);
+                for (deficit, sideways) in deficit[node].iter_mut().zip(sideways) {
+                    deficit.store(sideways.mul_add(leakage, deficit.load(simd)));
+                }
             }
         }
     }
@@ -248,11 +316,14 @@ impl SwiftStieber {
         pressure: &[[Block; B]],
     ) -> f64 {
         let deficit = self.deficit.as_chunks::<B>().0;
+        // A pocket drives a flow even where the gap is parallel.
+        let least_flow =
+            grid.pocket.as_ref().map_or(1.0 / BOTTOMLESS, |pocket| 1e-3 * pocket.depth);
         let mut largest = f64x8::splat(simd, 0.0);
         for (node, proposal) in self.proposal.as_chunks_mut::<B>().0.iter_mut().enumerate() {
             let spread = self.spread[node];
             let per_spread = 1.0 / (spread + 1.0 / BOTTOMLESS);
-            let per_flow = 1.0 / (spread.max(ring.source[node]) + 1.0 / BOTTOMLESS);
+            let per_flow = 1.0 / (spread.max(ring.source[node]) + least_flow);
             for block in 0..B {
                 let held = pressure[node][block].load(simd) * scale(simd, grid, ring, node, block);
                 let deficit = deficit[node][block].load(simd);

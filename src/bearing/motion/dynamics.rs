@@ -1,107 +1,137 @@
-//! The rotor's equations of motion as a first-order system: its position, and then its velocity.
+//! The rotor's equations of motion as a first-order system: its coordinates, and then their rates.
+//!
+//! What has no mass is given a slight one, so that the film's force stays explicit. The system is
+//! then stiff, and Rosenbrock's steps find the limit without resolving it.
 
-use nalgebra::{DMatrix, Matrix2};
+use std::f64::consts::FRAC_PI_2;
 
-use crate::bearing::bore::Journal;
+use nalgebra::{DMatrix, DVector};
+
+use crate::bearing::bore::Pose;
 use crate::bearing::film::{Edge, Vector};
 use crate::bearing::limits::CONTACT_GAP;
-use crate::bearing::lubrication::{DIFFERENCE_STEP, Films};
+use crate::bearing::lubrication::{By, DIFFERENCE_STEP, Films};
 use crate::bearing::rotor::Condition;
 use crate::solve::ode::{Linearization, Refusal, State, System};
 
 /// Motion smaller than this share of the linear range is not resolved any finer. It was set by hand.
 const SMALLEST_MOTION: f64 = 1e-4;
+/// The mass of a flexible rotor's journal over the disk's. It moves a threshold by half as much.
+const JOURNAL_MASS: f64 = 1e-4;
+/// The time in which a dry pad's friction stops it.
+const PAD_LAG: f64 = 0.01;
+/// An error in the rate of what has no mass counts this much. It was set by hand.
+const MASSLESS_WEIGHT: f64 = 0.02;
 
-pub fn state_of(position: Vector, velocity: Vector) -> State {
-    vec![position.x, position.y, velocity.x, velocity.y].into()
+pub fn pose(time: f64, state: &State) -> Pose<'_> {
+    let (coordinates, rates) = state.as_slice().split_at(state.len() / 2);
+    Pose::new(coordinates, rates, time)
 }
 
-pub fn journal(time: f64, state: &State) -> Journal {
-    let [position, velocity] = [0, 2].map(|at| Vector::new(state[at], state[at + 1]));
-    Journal { position, velocity, angle: time }
-}
-
-/// The Jacobian of the equations, from the film's coefficients per unit of mass.
-pub fn jacobian(stiffness: Matrix2<f64>, damping: Matrix2<f64>) -> DMatrix<f64> {
-    let mut jacobian = DMatrix::zeros(4, 4);
-    jacobian.fixed_view_mut::<2, 2>(0, 2).fill_with_identity();
-    jacobian.fixed_view_mut::<2, 2>(2, 0).copy_from(&-stiffness);
-    jacobian.fixed_view_mut::<2, 2>(2, 2).copy_from(&-damping);
-    jacobian
-}
-
-pub struct Dynamics<'a> {
+pub(in crate::bearing) struct Dynamics<'a> {
     pub condition: Condition<'a>,
-    films: Films<'a>,
+    pub films: Films<'a>,
     /// The point about which the size of the motion is measured.
-    pub centre: Vector,
+    centre: Vector,
+    /// The acceleration of each coordinate under a unit force.
+    mobility: DVector<f64>,
 }
 
 impl<'a> Dynamics<'a> {
-    pub fn new(condition: Condition<'a>, centre: Vector) -> Self {
-        Self { condition, films: Films::new(condition.bore, condition.reynolds), centre }
+    pub fn new(condition: Condition<'a>, films: Films<'a>, centre: Vector) -> Self {
+        let mut mobility = DVector::repeat(condition.freedoms(), 1.0 / (PAD_LAG * films.friction));
+        mobility.rows_mut(0, 2).fill(condition.mobility() / JOURNAL_MASS);
+        mobility.rows_mut(condition.massive(), 2).fill(condition.mobility());
+        Self { condition, films, centre, mobility }
     }
 
-    fn force(&mut self, journal: &Journal) -> Result<Vector, Refusal> {
-        let is_clear = self.films.bore.is_clear(journal, 0.1 * CONTACT_GAP);
-        if !(is_clear && journal.velocity.norm() < 1e30) {
+    fn slope_with(&mut self, time: f64, state: &State, edge: Edge) -> Result<State, Refusal> {
+        let (pose, condition) = (pose(time, state), &self.condition);
+        let (count, massive) = (condition.freedoms(), condition.massive());
+        if !(condition.bore.is_clear(&pose, 0.1 * CONTACT_GAP) && state.norm_squared() < 1e60) {
             return Err(Refusal::Outside);
         }
-        Ok(self.films.force(journal, Edge::Close)?)
-    }
-
-    fn slope_under(&self, force: Vector, journal: &Journal) -> State {
-        let Condition { load, stability_parameter, .. } = self.condition;
-        let acceleration = stability_parameter * (force / load - Vector::y());
-        state_of(journal.velocity, acceleration + self.shaking(journal.angle))
-    }
-
-    fn shaking(&self, time: f64) -> Vector {
-        match self.condition.unbalance {
-            0.0 => Vector::zeros(),
-            unbalance => unbalance * Vector::new(time.cos(), time.sin()),
+        let mut slope = State::zeros(2 * count);
+        let (rates, forces) = slope.as_mut_slice().split_at_mut(count);
+        rates.copy_from_slice(&state.as_slice()[count..]);
+        self.films.add_force(&pose, edge, forces)?;
+        for axis in 0..2 {
+            let pull =
+                condition.shaft_stiffness.unwrap_or(0.0) * (state[massive + axis] - state[axis]);
+            forces[axis] += pull;
+            forces[massive + axis] += condition.load[axis] - pull;
         }
+        forces
+            .iter_mut()
+            .zip(self.mobility.as_slice())
+            .for_each(|(force, mobility)| *force *= mobility);
+        Ok(slope)
+    }
+
+    fn add_unbalance(&self, time: f64, mut slope: State) -> State {
+        let (unbalance, at) =
+            (self.condition.unbalance, slope.len() / 2 + self.condition.massive());
+        if unbalance > 0.0 {
+            let (sin, cos) = time.sin_cos();
+            (slope[at], slope[at + 1]) =
+                (slope[at] + unbalance * cos, slope[at + 1] + unbalance * sin);
+        }
+        slope
     }
 }
 
 impl System for Dynamics<'_> {
     fn slope(&mut self, time: f64, state: &State) -> Result<State, Refusal> {
-        let journal = journal(time, state);
-        self.force(&journal).map(|force| self.slope_under(force, &journal))
+        self.slope_with(time, state, Edge::Close).map(|slope| self.add_unbalance(time, slope))
     }
 
     fn linearize(&mut self, time: f64, state: &State) -> Result<Linearization, Refusal> {
-        let journal = journal(time, state);
-        let force = self.force(&journal)?;
-        let per_mass = self.condition.stability_parameter / self.condition.load;
-        let stiffness = self.films.coefficients(&journal, |at| &mut at.position)?;
-        let damping = self.films.coefficients(&journal, |at| &mut at.velocity)?;
-        let mut drift = self.shaking(time + std::f64::consts::FRAC_PI_2);
-        if self.films.bore.journal_lobes().next().is_some() {
-            let later = Journal { angle: time + DIFFERENCE_STEP, ..journal };
-            let change = self.films.force(&later, Edge::Kept)? - force;
-            drift += per_mass * change / (later.angle - time);
+        let (slope, count) =
+            (self.slope_with(time, state, Edge::Close)?, self.condition.freedoms());
+        let mut jacobian = DMatrix::zeros(2 * count, 2 * count);
+        jacobian.view_mut((0, count), (count, count)).fill_with_identity();
+        let parts =
+            [(By::Position, self.condition.shaft()), (By::Velocity, DMatrix::zeros(count, count))];
+        for (part, (by, mut matrix)) in parts.into_iter().enumerate() {
+            self.films.add_coefficients(&pose(time, state), by, &mut matrix)?;
+            for (index, column) in matrix.column_iter().enumerate() {
+                let accelerations = -column.component_mul(&self.mobility);
+                jacobian
+                    .view_mut((count, part * count + index), (count, 1))
+                    .copy_from(&accelerations);
+            }
         }
-        Ok(Linearization {
-            slope: self.slope_under(force, &journal),
-            jacobian: jacobian(per_mass * stiffness, per_mass * damping),
-            drift: state_of(Vector::zeros(), drift),
-        })
+        let mut drift = self.add_unbalance(time + FRAC_PI_2, State::zeros(2 * count));
+        if self.condition.bore.journal_lobes().next().is_some() {
+            let later = time + DIFFERENCE_STEP;
+            drift += (self.slope_with(later, state, Edge::Kept)? - &slope) / (later - time);
+        }
+        Ok(Linearization { slope: self.add_unbalance(time, slope), jacobian, drift })
     }
 
     fn size(&self, time: f64, state: &State) -> f64 {
-        let journal = journal(time, state);
-        let (range, speed) = (self.films.bore.linear_range(&journal), journal.velocity.norm());
-        // In a free fall the velocity dwarfs the clearance.
-        let least = (SMALLEST_MOTION * range).max(0.1 * speed).max(1e-12);
-        (journal.position - self.centre).norm().hypot(speed).min(range).max(least)
+        let pose = pose(time, state);
+        let (range, speed) = (self.condition.bore.linear_range(&pose), pose.velocity.norm());
+        let of_mass = state.fixed_rows::<2>(state.len() / 2 + self.condition.massive()).norm();
+        // In a free fall, or a whip, the velocity dwarfs the film.
+        let least = (SMALLEST_MOTION * range).max(0.1 * of_mass).max(1e-12);
+        (pose.position - self.centre).norm().hypot(speed).min(range).max(least)
+    }
+
+    /// The rate of what has no mass follows from the coordinates, and keeps no error.
+    fn norm(&self, error: &State) -> f64 {
+        let (count, massive) = (error.len() / 2, self.condition.massive());
+        let (moves, rates) = error.as_slice().split_at(count);
+        let squares = |values: &[f64]| values.iter().map(|value| value * value).sum::<f64>();
+        let of_mass = squares(&rates[massive..massive + 2]);
+        (squares(moves) + of_mass + MASSLESS_WEIGHT.powi(2) * (squares(rates) - of_mass)).sqrt()
     }
 
     /// In a large whirl the thinnest film, which is the stiffest, goes round with the journal.
     fn spin(&self, state: &State) -> f64 {
-        let Journal { position, velocity, .. } = journal(0.0, state);
-        let radius_squared = position.norm_squared();
-        if radius_squared > 0.25 { position.perp(&velocity) / radius_squared } else { 0.0 }
+        let Pose { position, velocity, .. } = pose(0.0, state);
+        let is_large = position.norm_squared() > 0.25 && !self.condition.bore.has_pads();
+        if is_large { position.perp(&velocity) / position.norm_squared() } else { 0.0 }
     }
 }
 
@@ -112,25 +142,44 @@ mod tests {
 
     #[test]
     fn the_jacobian_and_the_drift_are_the_slopes_of_the_equations() {
-        let bearing = Bearing::new(Specification {
-            length: 0.05,
-            diameter: 0.1,
-            radial_clearance: 1e-4,
-            viscosity: 0.002,
-            density: 870.0,
-            grooves: Grooves::Fixed(vec![Groove { angle: 1.0, arc: 0.3 }]),
-            bore_error: vec![],
-            journal_error: vec![Lobes { order: 3, amplitude: 1e-5, phase: 0.2 }],
-            cavitation: Cavitation::Gumbel,
-            regime: Regime::Auto,
-            grid: None,
-        });
-        let rotor = Rotor::new(bearing.unwrap().into(), 50.0, 1e-3, None).unwrap();
-        let mut dynamics = Dynamics::new(rotor.condition(500.0), Vector::zeros());
-        let state = vec![0.3, -0.4, 0.1, 0.05].into();
-        let found = dynamics.linearize(0.7, &state).unwrap();
-        let expected = Linearization::by_differences(&mut dynamics, 0.7, &state, 1e-5);
-        assert!((found.jacobian - &expected.jacobian).amax() < 1e-4 * expected.jacobian.amax());
-        assert!((found.drift - &expected.drift).amax() < 1e-4 * expected.drift.amax());
+        let pads = Pads { count: 3, arc: 1.7, is_load_on_pad: true, pivot_stiffness: Some(1e8) };
+        let groove = Grooves::Fixed(vec![Groove { angle: 1.0, arc: 0.3 }]);
+        let dam = Dam { angle: 2.5, width: 0.03, depth: 2e-4 };
+        for (grooves, dams, critical_speed) in
+            [(groove, vec![dam], None), (Grooves::BetweenPads(pads), vec![], Some(300.0))]
+        {
+            let bearing = Bearing::new(Specification {
+                length: 0.05,
+                diameter: 0.1,
+                radial_clearance: 1e-4,
+                viscosity: 0.002,
+                oil: None,
+                density: 870.0,
+                grooves,
+                preload: 0.3,
+                offset: 0.6,
+                dams,
+                bore_error: vec![],
+                journal_error: vec![Lobes { order: 3, amplitude: 1e-5, phase: 0.2 }],
+                cavitation: Cavitation::Gumbel,
+                regime: Regime::Auto,
+                grid: None,
+            });
+            let rotor = Rotor::new(bearing.unwrap().into(), 50.0, 1e-3, None, -1.0, critical_speed)
+                .unwrap();
+            let condition = rotor.condition(500.0, None);
+            let films = Films::frozen(condition.bore, &condition.scales, &[]);
+            let mut dynamics = Dynamics::new(condition, films, Vector::zeros());
+            let state =
+                State::from_fn(2 * condition.freedoms(), |at, _| 0.2 * (1.0 + at as f64).sin());
+            let found = dynamics.linearize(0.7, &state).unwrap();
+            let expected = Linearization::by_differences(&mut dynamics, 0.7, &state, 1e-6);
+            for row in 0..state.len() {
+                let (slopes, drift) = (expected.jacobian.row(row), expected.drift[row]);
+                let allowed = 1e-4 * slopes.amax().max(drift.abs());
+                assert!((found.jacobian.row(row) - slopes).amax() < allowed, "{row}");
+                assert!((found.drift[row] - drift).abs() < allowed, "{row}");
+            }
+        }
     }
 }

@@ -2,15 +2,17 @@
 
 use std::f64::consts::TAU;
 
-use super::dynamics::state_of;
+use super::dynamics::{Dynamics, pose};
 use super::outcome::Outcome;
 use super::run::{Run, SAMPLES_PER_REVOLUTION};
-use crate::bearing::equilibrium::{Balance, Equilibrium};
+use super::running::Running;
+use crate::bearing::equilibrium::{Balance, coordinates_at};
 use crate::bearing::film::Vector;
-use crate::bearing::limits::{CONTACT_GAP, overload, require_speed};
+use crate::bearing::limits::{CONTACT_GAP, overload, require_cool, require_speed};
+use crate::bearing::lubrication::Films;
 use crate::bearing::rotor::{Progress, Rotor};
-use crate::error::{Result, require_at_most, require_positive};
-use crate::solve::ode::State;
+use crate::error::{Error, Result, require_at_most, require_finite, require_positive};
+use crate::solve::ode::{Integrator, State};
 
 const MAX_REVOLUTIONS: usize = 100_000;
 /// The error allowed in a step, as a share of the orbit's size: far below the grid's.
@@ -24,7 +26,10 @@ pub struct Orbit {
     pub time: Vec<f64>,
     pub position: Vec<[f64; 2]>,
     pub velocity: Vec<[f64; 2]>,
-    pub outcome: Outcome,
+    /// Of a flexible rotor's disk.
+    pub disk: Vec<[f64; 2]>,
+    /// The scaled time and state at the end, from which [`Rotor::outcome`] goes on.
+    pub end: (f64, Vec<f64>),
 }
 
 impl Rotor {
@@ -39,30 +44,24 @@ impl Rotor {
         start: Option<Vector>,
         progress: Progress,
     ) -> Result<Orbit> {
-        let condition = self.condition(require_speed(speed)?);
+        let condition = self.condition(require_speed(speed)?, None);
         let whole = require_positive("revolutions", revolutions)?.ceil() as usize;
         require_at_most("revolutions", whole, MAX_REVOLUTIONS)?;
-        let equilibrium = condition.equilibrium(&mut Balance::new(condition.bore))?;
-        let start = match (start, equilibrium) {
-            (Some(start), _) => self.bearing.placed("start", start, 0.0, CONTACT_GAP)?.position,
-            (None, Some(Equilibrium { position, .. })) => {
-                position + Vector::y() * KICK * condition.linear_range(position)
-            }
-            (None, None) => return Err(overload(self.load(), speed)),
-        };
+        let mut run = self.release(speed, start)?;
 
         let clearance = self.bearing.specification.radial_clearance;
-        let samples = whole * SAMPLES_PER_REVOLUTION + 2;
-        let mut time = Vec::with_capacity(samples);
-        let (mut position, mut velocity) =
-            (Vec::with_capacity(samples), Vec::with_capacity(samples));
+        let samples = || Vec::with_capacity(whole * SAMPLES_PER_REVOLUTION + 2);
+        let (mut time, mut position, mut velocity, mut disk) =
+            (Vec::new(), samples(), samples(), Vec::new());
         let mut record = |at: f64, state: &State| {
+            let (pose, massive) = (pose(at, state), condition.massive());
             time.push(at / speed);
-            position.push([state[0], state[1]].map(|part| part * clearance));
-            velocity.push([state[2], state[3]].map(|part| part * clearance * speed));
+            position.push((pose.position * clearance).into());
+            velocity.push((pose.velocity * clearance * speed).into());
+            if massive > 0 {
+                disk.push([state[massive] * clearance, state[massive + 1] * clearance]);
+            }
         };
-        let centre = equilibrium.map_or(start, |equilibrium| equilibrium.position);
-        let mut run = Run::new(condition, centre, state_of(start, Vector::zeros()), TOLERANCE);
         record(0.0, &run.integrator.state);
         let mut left = revolutions;
         while left > 0.0 && !run.has_touched() {
@@ -70,14 +69,56 @@ impl Rotor {
             left -= Self::REVOLUTIONS_PER_REPORT;
             progress()?;
         }
-        let outcome = match equilibrium {
-            _ if run.has_touched() => {
-                record(run.integrator.time, &run.integrator.state);
-                Outcome::Contact
+        if run.has_touched() {
+            record(run.integrator.time, &run.integrator.state);
+        }
+        let end = (run.integrator.time, run.integrator.state.data.into());
+        Ok(Orbit { time, position, velocity, disk, end })
+    }
+
+    /// Where an orbit that ended so is heading.
+    pub fn outcome(&self, speed: f64, (time, state): (f64, Vec<f64>)) -> Result<Outcome> {
+        let condition = self.condition(require_speed(speed)?, None);
+        if state.len() != 2 * condition.freedoms() {
+            return Err(Error::invalid("the orbit", "must be this rotor's"));
+        }
+        let running = Running::new(condition, &mut Balance::new(condition.bore))?;
+        running
+            .map_or(Ok(Outcome::Contact), |running| Ok(running.settle(time, &mut state.into())?.0))
+    }
+
+    fn release(&self, speed: f64, start: Option<Vector>) -> Result<Run<'_>> {
+        let condition = self.condition(speed, None);
+        let mut balance = Balance::new(condition.bore);
+        let running = Running::new(condition, &mut balance)?;
+        require_cool(running.as_ref().and_then(|running| running.equilibrium.temperature), speed)?;
+        let clearance = self.bearing.specification.radial_clearance;
+        let position = match (start, &running) {
+            (Some(start), _) => {
+                require_finite("start", start.as_slice(), 1).map(|()| start / clearance)?
             }
-            None => Outcome::Contact,
-            Some(equilibrium) => run.settle(&equilibrium)?.0,
+            (None, Some(running)) => {
+                running.equilibrium.position()
+                    - condition.load.normalize() * KICK * running.linear_range()
+            }
+            (None, None) => return Err(overload(self.load(), speed)),
         };
-        Ok(Orbit { time, position, velocity, outcome })
+        let settled = match condition.bore.has_pads() {
+            true => balance.settle_pads(position)?,
+            false => Some(coordinates_at(condition.bore, position)),
+        };
+        let state = settled
+            .map(|settled| condition.state(&settled, Vector::zeros()))
+            .filter(|state| condition.bore.is_clear(&pose(0.0, state), CONTACT_GAP))
+            .ok_or_else(|| self.bearing.collision("start", position * clearance))?;
+        if let Some(running) = running {
+            return Run::long(&running, state, TOLERANCE);
+        }
+        // A rotor that has no equilibrium still has its fall.
+        let films = Films::frozen(condition.bore, &condition.scales, &balance.fluidity());
+        Ok(Run {
+            dynamics: Dynamics::new(condition, films, position),
+            integrator: Integrator::new(state, TOLERANCE),
+        })
     }
 }

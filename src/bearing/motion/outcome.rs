@@ -6,20 +6,22 @@
 
 use std::f64::consts::TAU;
 
-use super::dynamics::journal;
+use super::dynamics::pose;
 use super::run::{Run, SAMPLES_PER_REVOLUTION};
-use super::steady::{Mode, Steady};
-use crate::bearing::equilibrium::Equilibrium;
+use super::running::Running;
+use super::steady::{Precision, Steady};
+use crate::bearing::film::Vector;
 use crate::error::Result;
 use crate::solve::Termination;
+use crate::solve::ode::{Integrator, State};
 use crate::solve::roots::vertex;
 
 // These four were set by hand.
 /// A whirl this small, as a share of the linear range, returns to a stable steady motion.
 const SMALL_WHIRL: f64 = 0.06;
 /// A whirl is watched for this many revolutions at a time, and for at most this many such windows.
-const WINDOW: usize = 16;
-const MAX_WINDOWS: usize = 40;
+const WINDOW: usize = 10;
+const MAX_WINDOWS: usize = 100;
 /// Its size is wanted then, and not its phase.
 const TOLERANCE: f64 = 3e-4;
 
@@ -31,58 +33,104 @@ pub enum Outcome {
     Contact,
 }
 
-impl Run<'_> {
-    /// Runs on until the outcome is plain. A whirl that outlasts the limit has not decayed.
-    pub fn settle(&mut self, equilibrium: &Equilibrium) -> Result<(Outcome, Termination)> {
-        let (condition, ends) = (self.dynamics.condition, |end| Ok((end, Termination::Converged)));
-        // Shooting starts at time zero, where the run now is after whole revolutions.
-        let is_whole = (self.integrator.time / TAU + 1e-6).fract() < 2e-6;
-        let guess = is_whole.then(|| self.integrator.state.clone());
-        let mode = match condition.forcing() {
-            0.0 => Some(Mode::linear(&condition, equilibrium)?),
-            _ => Steady::find(condition, equilibrium, guess)?.mode(),
-        };
-        let Some(mode) = mode.filter(|mode| mode.growth < 0.0) else {
-            return ends(Outcome::Whirls);
-        };
+/// What a stretch of a run showed.
+#[derive(Clone, Copy)]
+struct Window {
+    /// The largest whirl, and when it was.
+    whirl: f64,
+    time: f64,
+    /// The thinnest film.
+    gap: f64,
+}
 
-        self.integrator.tolerance = TOLERANCE;
-        let range = condition.linear_range(equilibrium.position);
-        let (mut least, mut steady_windows, mut peaks) = (f64::INFINITY, 0, Vec::new());
-        for window in 0..MAX_WINDOWS {
-            let Some((time, whirl)) = self.peak_whirl(if window == 0 { 3 } else { WINDOW })? else {
-                return ends(Outcome::Contact);
-            };
-            peaks.extend((window > 0 && whirl < range).then_some((time, whirl)));
-            if whirl < SMALL_WHIRL * range || shrinks_to_nothing(&peaks, mode.growth) {
-                return ends(Outcome::Decays);
-            }
-            if window <= 1 || whirl < 0.999 * least {
-                (least, steady_windows) = (whirl, 0);
-            } else if steady_windows == 2 {
-                return ends(Outcome::Whirls);
-            } else {
-                steady_windows += 1;
-            }
-        }
-        Ok((Outcome::Whirls, Termination::Limit))
+impl Running<'_> {
+    /// Runs on from `state` at `time` until the outcome is plain, and leaves the last state there.
+    /// A whirl that outlasts the limit has not decayed.
+    pub fn settle(&self, time: f64, state: &mut State) -> Result<(Outcome, Termination)> {
+        // Shooting starts at time zero, where the run is after whole revolutions.
+        let is_whole = (time / TAU + 1e-6).fract() < 2e-6;
+        let steady = match self.condition.forcing() {
+            0.0 => Steady::Orbit { state: self.rest(), mode: self.dominant_mode()? },
+            _ => self.synchronous_orbit(is_whole.then(|| state.clone()), Precision::Fine)?,
+        };
+        let mut run = Run::long(self, state.clone(), TOLERANCE)?;
+        run.integrator.time = time;
+        let outcome = self.follow(&mut run, &steady)?;
+        *state = run.integrator.state;
+        Ok(outcome
+            .map_or((Outcome::Whirls, Termination::Limit), |end| (end, Termination::Converged)))
     }
 
-    /// The time and size of the largest whirl in the next revolutions; `None` on contact.
-    fn peak_whirl(&mut self, revolutions: usize) -> Result<Option<(f64, f64)>> {
-        let mut path = Vec::new();
-        self.advance(TAU * revolutions as f64, |time, state| path.push(journal(time, state)))?;
-        let pairs = path.iter().zip(path.iter().skip(SAMPLES_PER_REVOLUTION));
-        let whirls = pairs.map(|(then, now)| (now.angle, (now.position - then.position).norm()));
-        Ok(whirls.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| !self.has_touched()))
+    fn follow(&self, run: &mut Run, steady: &Steady) -> Result<Option<Outcome>> {
+        let range = self.linear_range();
+        let Some(first) = watch(run, 3)? else { return Ok(Some(Outcome::Contact)) };
+        let mut decay = None;
+        match steady {
+            Steady::Orbit { mode, .. } if mode.growth < 0.0 => decay = Some(mode.growth),
+            // A small whirl is sure to grow, so the run skips ahead to a moderate one.
+            Steady::Orbit { state, .. } if first.whirl < 0.3 * range => {
+                run.integrator = Integrator::new(state + self.kick(0.2 * Vector::y()), TOLERANCE);
+            }
+            _ => (),
+        }
+        if decay.is_some() && first.whirl < SMALL_WHIRL * range {
+            return Ok(Some(Outcome::Decays));
+        }
+        let mut windows: Vec<Window> = Vec::new();
+        while windows.len() < MAX_WINDOWS {
+            let Some(last) = watch(run, WINDOW)? else { return Ok(Some(Outcome::Contact)) };
+            windows.push(last);
+            let is_moderate = windows.iter().rev().take(3).all(|window| window.whirl < range);
+            let is_small = last.whirl < SMALL_WHIRL * range;
+            // A motion that repeats is synchronous, even where shooting found no orbit.
+            let repeats = is_small && matches!(steady, Steady::Absent);
+            if repeats
+                || decay.is_some_and(|growth| {
+                    is_small || (is_moderate && shrinks_to_nothing(&windows, growth))
+                })
+            {
+                return Ok(Some(Outcome::Decays));
+            }
+            // Once a whirl has stopped growing it cannot touch; once it has stopped shrinking, decay.
+            let (earlier, latest) = windows.split_at(windows.len().saturating_sub(3));
+            let sets_record = |beats: fn(&Window, &Window) -> bool| {
+                latest.iter().any(|new| {
+                    earlier.iter().skip(earlier.len().saturating_sub(8)).all(|old| beats(new, old))
+                })
+            };
+            let grows = sets_record(|new, old| new.whirl > 1.001 * old.whirl)
+                || sets_record(|new, old| new.gap < 0.99 * old.gap);
+            if !grows && (decay.is_none() || !sets_record(|new, old| new.whirl < 0.999 * old.whirl))
+            {
+                return Ok(Some(Outcome::Whirls));
+            }
+        }
+        Ok(None)
     }
 }
 
-/// Whether the normal form through the last three peaks is negative all the way to zero.
-fn shrinks_to_nothing(peaks: &[(f64, f64)], growth: f64) -> bool {
-    let [.., first, second, third] = *peaks else { return false };
-    let rate = |(from, old): (f64, f64), (to, new): (f64, f64)| {
-        (old * new, (new / old).ln() / (to - from))
+/// Runs on for some revolutions; `None` on contact.
+fn watch(run: &mut Run, revolutions: usize) -> Result<Option<Window>> {
+    let (bore, mut path) = (run.dynamics.condition.bore, Vec::<Vector>::new());
+    let mut window = Window { whirl: 0.0, time: 0.0, gap: f64::INFINITY };
+    run.advance(TAU * revolutions as f64, |time, state| {
+        let pose = pose(time, state);
+        let then = path.len().checked_sub(SAMPLES_PER_REVOLUTION).map(|then| path[then]);
+        let whirl = then.map_or(0.0, |then| (pose.position - then).norm());
+        if whirl > window.whirl {
+            (window.whirl, window.time) = (whirl, time);
+        }
+        window.gap = window.gap.min(bore.least_gap(&pose));
+        path.push(pose.position);
+    })?;
+    Ok((!run.has_touched()).then_some(window))
+}
+
+/// Whether the normal form through the last three windows is negative all the way to zero.
+fn shrinks_to_nothing(windows: &[Window], growth: f64) -> bool {
+    let [.., first, second, third] = *windows else { return false };
+    let rate = |old: Window, new: Window| {
+        (old.whirl * new.whirl, (new.whirl / old.whirl).ln() / (new.time - old.time))
     };
     let (earlier, later) = (rate(first, second), rate(second, third));
     let (square, extreme) = vertex([(0.0, growth), later, earlier]);

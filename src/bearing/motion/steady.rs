@@ -1,68 +1,35 @@
 //! The rotor's steady motion, and the disturbance of it that grows fastest.
 //!
-//! A balanced rotor with a round journal rests, and the eigenvalues of its linearised equations
-//! decide. Any other runs a synchronous orbit, found by Newton shooting, and Floquet's multipliers
-//! decide: the eigenvalues of the map that carries a disturbance through one period.
+//! An unbalanced or lobed rotor runs a synchronous orbit, found by Newton shooting. Floquet's
+//! multipliers judge it: the eigenvalues of the map that carries a disturbance through one period.
 
 use std::f64::consts::TAU;
 
 use nalgebra::{Complex, DMatrix, DVector};
 
-use super::dynamics::{jacobian, state_of};
-use super::run::Run;
-use crate::bearing::equilibrium::Equilibrium;
-use crate::bearing::film::Vector;
-use crate::bearing::rotor::Condition;
-use crate::error::{Error, Result};
+use super::modes::{Mode, eigenvalues};
+use super::run::{Run, Transition};
+use super::running::Running;
+use crate::error::Result;
 use crate::solve::ode::State;
 
-/// Of a step. It was set by hand.
-const TOLERANCE: f64 = 2e-5;
-
-/// A disturbance that varies as `exp((growth + i whirl_ratio) τ)`.
-#[derive(Clone, Copy, Debug)]
-pub struct Mode {
-    pub growth: f64,
-    pub whirl_ratio: f64,
+/// How closely the orbit is found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Precision {
+    /// For a threshold to about 1%.
+    Rough,
+    /// For one to about 0.05%.
+    Fine,
 }
 
-impl Mode {
-    /// The least stable mode of the equations linearised about `equilibrium`.
-    pub fn linear(condition: &Condition, equilibrium: &Equilibrium) -> Result<Self> {
-        let parameter = condition.stability_parameter;
-        let rates = eigenvalues(jacobian(
-            parameter * equilibrium.stiffness,
-            parameter * equilibrium.damping,
-        ))?;
-        let rate = rates[rates.map(|rate| rate.re).imax()];
-        Ok(Self { growth: rate.re, whirl_ratio: rate.im.abs() })
-    }
-
-    /// The dominant mode of the map over one `period`. A multiplier tells the frequency only up to
-    /// harmonics of the forcing, so the one nearest to `expected` is taken.
-    fn floquet(monodromy: DMatrix<f64>, period: f64, expected: f64) -> Result<Self> {
-        let multipliers = eigenvalues(monodromy)?;
-        let dominant = multipliers[multipliers.map(|value| value.norm_sqr()).imax()];
-        let (lowest, forcing) = (dominant.im.atan2(dominant.re).abs() / period, TAU / period);
-        let mirrored = forcing - lowest;
-        let is_mirrored = (mirrored - expected).abs() < (lowest - expected).abs();
-        Ok(Self {
-            growth: 0.5 * dominant.norm_sqr().max(f64::MIN_POSITIVE).ln() / period,
-            whirl_ratio: if is_mirrored { mirrored } else { lowest },
-        })
+impl Precision {
+    /// The error of a step, and the last correction as a share of the linear range.
+    fn tolerances(self) -> (f64, f64) {
+        if self == Self::Rough { (2e-3, 2e-2) } else { (5e-5, 5e-4) }
     }
 }
 
-fn eigenvalues(matrix: DMatrix<f64>) -> Result<DVector<Complex<f64>>> {
-    // The QR iteration can stall on a matrix that its transpose does not.
-    let schur = [matrix.clone(), matrix.transpose()]
-        .into_iter()
-        .find_map(|m| m.try_schur(f64::EPSILON, 500));
-    let eigenvalues = schur.map(|schur| schur.complex_eigenvalues());
-    eigenvalues.ok_or_else(|| Error::undetermined("the rotor's modes could not be computed"))
-}
-
-/// What a search for the synchronous orbit found.
+/// What a search for the steady motion found.
 pub enum Steady {
     /// It passes through `state` at time zero.
     Orbit {
@@ -74,55 +41,70 @@ pub enum Steady {
     Touches,
 }
 
-impl Steady {
-    pub fn mode(&self) -> Option<Mode> {
-        if let Self::Orbit { mode, .. } = self { Some(*mode) } else { None }
-    }
-
+impl Running<'_> {
     /// Looks for the synchronous orbit from `guess`, and then from wherever the rotor goes.
-    pub fn find(
-        condition: Condition,
-        equilibrium: &Equilibrium,
-        guess: Option<State>,
-    ) -> Result<Self> {
-        let rest = state_of(equilibrium.position, Vector::zeros());
-        if let Some(orbit) = Self::shoot(condition, equilibrium, guess.unwrap_or(rest.clone()))? {
+    pub fn synchronous_orbit(&self, guess: Option<State>, precision: Precision) -> Result<Steady> {
+        if let Some(orbit) = self.shoot(guess.unwrap_or(self.rest()), precision)? {
             return Ok(orbit);
         }
-        let mut run = Run::new(condition, equilibrium.position, rest, TOLERANCE);
-        for revolutions in [2.0, 8.0, 32.0, 64.0] {
+        let mut run = Run::new(self, self.rest(), Precision::Rough.tolerances().0);
+        for revolutions in [2.0, 8.0, 32.0] {
             run.advance(TAU * revolutions, |_, _| ())?;
             if run.has_touched() {
-                return Ok(Self::Touches);
+                return Ok(Steady::Touches);
             }
-            if let Some(orbit) = Self::shoot(condition, equilibrium, run.integrator.state.clone())?
-            {
+            if let Some(orbit) = self.shoot(run.integrator.state.clone(), precision)? {
                 return Ok(orbit);
             }
         }
-        Ok(Self::Absent)
+        Ok(Steady::Absent)
     }
 
-    fn shoot(
-        condition: Condition,
-        equilibrium: &Equilibrium,
-        mut state: State,
-    ) -> Result<Option<Self>> {
-        let (range, period) = (condition.linear_range(equilibrium.position), condition.period());
+    fn shoot(&self, mut state: State, precision: Precision) -> Result<Option<Steady>> {
+        let (range, period) = (self.linear_range(), self.condition.period());
+        let (tolerance, near) = precision.tolerances();
         for _ in 0..8 {
-            let mut run = Run::new(condition, equilibrium.position, state.clone(), TOLERANCE);
-            let Some(monodromy) = run.transition(period)? else { break };
-            let matrix = DMatrix::identity(state.len(), state.len()) - &monodromy;
+            let mut run = Run::new(self, state.clone(), tolerance);
+            let Some(path) = run.transitions(period, tolerance.powf(0.25))? else { break };
+            let matrix = DMatrix::identity(state.len(), state.len()) - &path[path.len() - 1].1;
             let Some(step) = matrix.lu().solve(&(run.integrator.state - &state)) else { break };
-            state += step.cap_magnitude(0.5);
-            if step.norm() < 2e-4 * range {
-                let expected = Mode::linear(&condition, equilibrium)?.whirl_ratio;
-                return Ok(Some(Self::Orbit {
-                    state,
-                    mode: Mode::floquet(monodromy, period, expected)?,
-                }));
+            // Only the journal's move is bounded by the film, and tells how near the orbit is.
+            let moved = step.rows(0, 2).norm().hypot(step.rows(state.len() / 2, 2).norm());
+            state += step * (0.5 / moved).min(1.0);
+            if moved < near * range {
+                return Ok(Some(Steady::Orbit { state, mode: floquet_mode(&path)? }));
             }
         }
         Ok(None)
     }
+}
+
+/// The dominant mode over one period. A multiplier tells its frequency only up to harmonics of
+/// the forcing, so the strongest harmonic in the journal's own motion is taken.
+fn floquet_mode(path: &[Transition]) -> Result<Mode> {
+    let (period, monodromy) = &path[path.len() - 1];
+    let size = |value: &Complex<f64>| value.re.hypot(value.im);
+    let multipliers = eigenvalues(monodromy.clone())?.into_iter();
+    let dominant = multipliers.max_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or_default();
+    let growth = size(&dominant).max(f64::MIN_POSITIVE).ln() / period;
+
+    // One step of inverse iteration gives the eigenvector.
+    let mut shifted = monodromy.map(Complex::from);
+    shifted.set_diagonal(&shifted.diagonal().add_scalar(-dominant * (1.0 + 1e-9)));
+    let any = DVector::from_fn(shifted.nrows(), |at, _| Complex::from((1.0 + at as f64).sin()));
+    let shape = shifted.lu().solve(&any).unwrap_or(any);
+    let journal: Vec<_> =
+        path.iter().map(|(_, matrix)| matrix.rows(0, 2).map(Complex::from) * &shape).collect();
+    let strength = |frequency: &f64| {
+        let part = |at: usize| {
+            let (time, span) =
+                (path[at].0, path[(at + 1).min(path.len() - 1)].0 - path[at.max(1) - 1].0);
+            let (sin, cos) = (frequency * time).sin_cos();
+            &journal[at] * (Complex::new(cos, -sin) * span * (-growth * time).exp())
+        };
+        (1..path.len()).fold(part(0), |sum, at| sum + part(at)).norm()
+    };
+    let harmonics = [-TAU, 0.0, TAU].map(|turn| (dominant.im.atan2(dominant.re) + turn) / period);
+    let strongest = harmonics.into_iter().max_by(|a, b| strength(a).total_cmp(&strength(b)));
+    Ok(Mode { growth, whirl_ratio: strongest.unwrap_or(0.0).abs() })
 }

@@ -6,15 +6,17 @@
 
 use std::f64::consts::TAU;
 
-use super::run_up::Running;
+use nalgebra::DMatrix;
+
 use crate::bearing::criteria::{log_decrement, orbit_width};
 use crate::bearing::film::Vector;
-use crate::bearing::motion::{Mode, Run, SAMPLES_PER_REVOLUTION, Steady, state_of};
+use crate::bearing::motion::{Mode, Precision, Run, Running, SAMPLES_PER_REVOLUTION, Steady};
 use crate::error::Result;
+use crate::solve::ode::State;
 
 const TOLERANCE: f64 = 1e-5;
-/// The loops of whirl in a run, set by hand. The first half of a run lets the other modes die.
-const LOOPS: f64 = 12.0;
+/// The loops of whirl in a run. It was set by hand.
+const LOOPS: f64 = 6.0;
 
 /// What is read from a run.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,14 +27,17 @@ pub enum Criterion {
 }
 
 /// The mode that `criterion` reads from a run, which should be near `expected`; `None` on contact.
-pub fn measure(criterion: Criterion, running: &Running, expected: Mode) -> Result<Option<Mode>> {
+pub(super) fn measure(
+    criterion: Criterion,
+    running: &Running,
+    expected: Mode,
+) -> Result<Option<Mode>> {
     let whirl_ratio = if expected.whirl_ratio > 0.02 { expected.whirl_ratio } else { 0.5 };
     let Some(trace) = departure(running, whirl_ratio)? else { return Ok(None) };
-    let trace = &trace[trace.len() / 2..];
     let per_revolution = SAMPLES_PER_REVOLUTION as f64;
     let period = per_revolution / whirl_ratio;
     let (per_loop, period) = if criterion == Criterion::OrbitWidth {
-        let band = orbit_width(trace, Some([0.0; 2]), 16, period)?;
+        let band = orbit_width(&trace, Some([0.0; 2]), 16, period)?;
         (band.growth, band.period)
     } else {
         let x: Vec<f64> = trace.iter().map(|&[x, _]| x).collect();
@@ -43,33 +48,34 @@ pub fn measure(criterion: Criterion, running: &Running, expected: Mode) -> Resul
     Ok(Some(Mode { growth: per_loop * whirl_ratio / TAU, whirl_ratio }))
 }
 
-fn departure(
-    &Running { condition, equilibrium }: &Running,
-    whirl_ratio: f64,
-) -> Result<Option<Vec<[f64; 2]>>> {
-    let centre = equilibrium.position;
-    let kick = Vector::x() * 1e-3 * condition.linear_range(centre);
+fn departure(running: &Running, whirl_ratio: f64) -> Result<Option<Vec<[f64; 2]>>> {
+    let is_forced = running.condition.forcing() > 0.0;
+    let steady =
+        match is_forced.then(|| running.synchronous_orbit(None, Precision::Fine)).transpose()? {
+            Some(Steady::Orbit { state, .. }) => state,
+            Some(Steady::Touches) => return Ok(None),
+            _ => running.rest(),
+        };
+    let (mut run, mut transitions) =
+        (Run::new(running, steady.clone(), 10.0 * TOLERANCE), Vec::new());
+    let samples = if is_forced { SAMPLES_PER_REVOLUTION } else { 1 };
+    for sample in 1..=samples {
+        let Some(mut path) = run.transitions(TAU * sample as f64 / samples as f64, 0.1)? else {
+            return Ok(None);
+        };
+        transitions.extend(path.pop().map(|(_, transition)| transition));
+    }
+    let mut state = lasting_part(running.kick(Vector::new(8e-4, 6e-4)), &transitions);
     let mut trace = Vec::new();
-    if condition.forcing() == 0.0 {
-        let start = state_of(centre + kick, Vector::zeros());
-        let mut run = Run::new(condition, centre, start, TOLERANCE);
+    if !is_forced {
+        let mut run = Run::new(running, &steady + state, TOLERANCE);
         run.advance(TAU * LOOPS / whirl_ratio, |_, state| {
-            trace.push([state[0] - centre.x, state[1] - centre.y]);
+            trace.push([state[0] - steady[0], state[1] - steady[1]])
         })?;
         return Ok((!run.has_touched()).then_some(trace));
     }
-    let steady = match Steady::find(condition, &equilibrium, None)? {
-        Steady::Orbit { state, .. } => state,
-        Steady::Absent => state_of(centre, Vector::zeros()),
-        Steady::Touches => return Ok(None),
-    };
-    let mut run = Run::new(condition, centre, steady, TOLERANCE);
-    let samples = SAMPLES_PER_REVOLUTION as f64;
-    let ends = (1..=SAMPLES_PER_REVOLUTION).map(|sample| TAU * sample as f64 / samples);
-    let transitions = ends.map(|end| run.transition(end)).collect::<Result<Option<Vec<_>>>>()?;
-    let Some(transitions) = transitions else { return Ok(None) };
-    let count = samples * forced_loops(condition.period(), whirl_ratio) / whirl_ratio;
-    let mut state = state_of(kick, Vector::zeros());
+    let count =
+        samples as f64 * forced_loops(running.condition.period(), whirl_ratio) / whirl_ratio;
     for transition in transitions.iter().cycle().take(count as usize) {
         state = transition * state;
         trace.push([state[0], state[1]]);
@@ -77,9 +83,19 @@ fn departure(
     Ok(Some(trace))
 }
 
+/// What is left of a kick after 65,536 revolutions of these linear steps, at its old size. A run
+/// that starts with it need not wait for the other modes to die.
+fn lasting_part(kick: State, transitions: &[DMatrix<f64>]) -> State {
+    let identity = DMatrix::identity(kick.len(), kick.len());
+    let revolution = transitions.iter().fold(identity, |product, step| step * product);
+    let lasting = (0..16).fold(revolution, |power, _| (&power * &power).normalize()) * &kick;
+    let size = |state: &State| state.rows(0, 2).norm().hypot(state.rows(state.len() / 2, 2).norm());
+    &lasting * (size(&kick) / size(&lasting))
+}
+
 /// Whirl beats with its mirror image in the forcing, and a run must span several beats.
 fn forced_loops(period: f64, whirl_ratio: f64) -> f64 {
     let beat = (TAU / period - 2.0 * whirl_ratio).abs();
     let is_locked = beat < 1e-9;
-    if is_locked { 4.0 * LOOPS } else { (8.0 * whirl_ratio / beat).clamp(LOOPS, 20.0 * LOOPS) }
+    if is_locked { 4.0 * LOOPS } else { (4.0 * whirl_ratio / beat).clamp(LOOPS, 20.0 * LOOPS) }
 }

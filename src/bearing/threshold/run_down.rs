@@ -4,8 +4,9 @@
 //! ever lower speeds, and the speed at which it is lost is then bisected.
 
 use super::run_up::RunUp;
+use crate::bearing::equilibrium::Balance;
 use crate::bearing::film::Vector;
-use crate::bearing::motion::{Outcome, Run, state_of};
+use crate::bearing::motion::Outcome;
 use crate::bearing::rotor::{Progress, Rotor};
 use crate::error::{Error, Result};
 use crate::solve::ode::State;
@@ -22,12 +23,11 @@ impl Rotor {
             return Ok(threshold);
         }
         let mut run_up = RunUp::new(self);
-        let radius = 0.9 * (1.0 - self.bearing.bore.form_error());
-        let mut whirl = state_of(-Vector::y() * radius, Vector::x() * 0.5 * radius);
+        let mut whirl = None;
         let mut persists = |share: f64| {
-            let survivor = survivor(&mut run_up, share * threshold, whirl.clone())?;
+            let survivor = survivor(&mut run_up, share * threshold, &whirl)?;
             progress()?;
-            Ok::<_, Error>(survivor.map(|state| whirl = state).is_some())
+            Ok::<_, Error>(survivor.map(|state| whirl = Some(state)).is_some())
         };
 
         let mut high = 1.0 - RESOLUTION;
@@ -46,13 +46,23 @@ impl Rotor {
     }
 }
 
-/// The state that `whirl` reaches at this speed, unless it dies within the limit of revolutions.
-fn survivor(run_up: &mut RunUp, speed: f64, whirl: State) -> Result<Option<State>> {
+/// The state that `whirl`, or else a large one, reaches at this speed, unless it dies within the limit of revolutions.
+fn survivor(run_up: &mut RunUp, speed: f64, whirl: &Option<State>) -> Result<Option<State>> {
     let Some(running) = run_up.at(speed)? else { return Ok(None) };
-    let mut run = Run::new(running.condition, running.equilibrium.position, whirl, 1e-4);
-    match run.settle(&running.equilibrium)?.0 {
+    let condition = running.condition;
+    let mut state = match whirl {
+        Some(state) => state.clone(),
+        None => {
+            let start = 0.9 * (1.0 - condition.bore.form_error()) * condition.load.normalize();
+            let Some(held) = Balance::new(condition.bore).hold(start, &condition.scales)? else {
+                return Ok(None);
+            };
+            condition.state(&held, 0.5 * Vector::new(-start.y, start.x))
+        }
+    };
+    match running.settle(0.0, &mut state)?.0 {
         Outcome::Decays => Ok(None),
-        Outcome::Whirls => Ok(Some(run.integrator.state)),
+        Outcome::Whirls => Ok(Some(state)),
         Outcome::Contact => Err(Error::undetermined(format!(
             "an established whirl drives the journal into the bore at {speed:.4e} rad/s"
         ))),

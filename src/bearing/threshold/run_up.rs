@@ -1,7 +1,8 @@
 //! The operating points that a search for the threshold passes through as the speed rises.
 
-use crate::bearing::equilibrium::{Balance, Equilibrium};
-use crate::bearing::limits::overload;
+use crate::bearing::equilibrium::Balance;
+use crate::bearing::limits::{FASTEST, overload};
+use crate::bearing::motion::Running;
 use crate::bearing::rotor::{Condition, Rotor};
 use crate::error::{Error, Result};
 use crate::solve::roots::{Rise, Scan};
@@ -9,14 +10,7 @@ use crate::solve::roots::{Rise, Scan};
 /// No liquid is thin enough to take a bearing past this Reynolds number.
 const MAX_REYNOLDS: f64 = 1e6;
 
-/// A rotor at one speed, with its equilibrium.
-#[derive(Clone, Copy)]
-pub struct Running<'a> {
-    pub condition: Condition<'a>,
-    pub equilibrium: Equilibrium,
-}
-
-pub struct RunUp<'a> {
+pub(super) struct RunUp<'a> {
     pub rotor: &'a Rotor,
     balance: Balance<'a>,
     /// The eccentricity ratio to hold by the choice of oil.
@@ -30,8 +24,8 @@ impl<'a> RunUp<'a> {
     /// With the bearing's own oil.
     pub fn new(rotor: &'a Rotor) -> Self {
         // A start for the first search: the product that makes the scaled load about one.
-        let unit = rotor.condition_with(1.0, 1.0);
-        let product = unit.load
+        let unit = rotor.condition(1.0, Some(1.0));
+        let product = unit.load.norm()
             * (1.0 + rotor.bearing.specification.diameter / rotor.bearing.specification.length)
                 .powi(2)
             / 4.0;
@@ -40,8 +34,15 @@ impl<'a> RunUp<'a> {
 
     /// With whatever oil puts the journal at this eccentricity ratio.
     pub fn at_eccentricity(rotor: &'a Rotor, eccentricity_ratio: f64) -> Result<Self> {
-        if !(0.001..=0.99).contains(&eccentricity_ratio) {
-            let problem = format!("must lie from 0.001 to 0.99, but one is {eccentricity_ratio}");
+        // A shaped bore has more room than its clearance in some directions.
+        let mut most = 0.99;
+        if eccentricity_ratio > most {
+            most *=
+                rotor.bearing.bore.outline().iter().map(|point| point.norm()).fold(1.0, f64::max);
+        }
+        if !(0.001..=most).contains(&eccentricity_ratio) {
+            let problem =
+                format!("must lie from 0.001 to {most:.3}, but one is {eccentricity_ratio}");
             return Err(Error::invalid("eccentricity_ratios", problem));
         }
         Ok(Self { held: Some(eccentricity_ratio), ..Self::new(rotor) })
@@ -50,13 +51,22 @@ impl<'a> RunUp<'a> {
     /// The rotor at this speed; `None` if it has no equilibrium there.
     pub fn at(&mut self, speed: f64) -> Result<Option<Running<'a>>> {
         let condition = match self.held {
-            None => Some(self.rotor.condition(speed)),
+            None => Some(self.rotor.condition(speed, None)),
             Some(eccentricity_ratio) => self.holding(eccentricity_ratio, speed)?,
         };
         let Some(condition) = condition else { return Ok(None) };
-        let equilibrium = condition.equilibrium(&mut self.balance)?;
-        self.has_lifted |= equilibrium.is_some();
-        Ok(equilibrium.map(|equilibrium| Running { condition, equilibrium }))
+        let running = Running::new(condition, &mut self.balance)?;
+        self.has_lifted |= running.is_some();
+        Ok(running)
+    }
+
+    /// The speed up to which a search looks: 12,000 times that at which inertia matches the load,
+    /// or for a light load 100 times that at which it matches the film.
+    pub fn highest_speed(&self) -> f64 {
+        let unit = self.rotor.condition(1.0, None);
+        let film =
+            if self.held.is_none() { unit.mobility() * unit.bore.typical_force() } else { 0.0 };
+        (1.2e4 * self.rotor.natural_speed()).max(100.0 * film).min(FASTEST)
     }
 
     /// Refuses a rotor that has rested on its bearing at every speed up to `highest`.
@@ -72,13 +82,13 @@ impl<'a> RunUp<'a> {
         const TOLERANCE: f64 = 1e-8;
         let rotor = self.rotor;
         let mut lift = |log_viscosity: f64| {
-            let condition = rotor.condition_with(speed, log_viscosity.exp());
-            let position = self.balance.position(condition.load, condition.reynolds)?;
-            let lift =
-                position.map_or(-1.0, |position| (eccentricity_ratio / position.norm()).ln());
+            let condition = rotor.condition(speed, Some(log_viscosity.exp()));
+            let position = self.balance.carry(condition.load, &condition.scales)?;
+            let lift = position
+                .map_or(-1.0, |position| (eccentricity_ratio / position.rows(0, 2).norm()).ln());
             Ok(if lift.abs() < TOLERANCE { 0.0 } else { lift })
         };
-        let thinnest = (rotor.condition_with(speed, 1.0).reynolds / MAX_REYNOLDS).ln();
+        let thinnest = (rotor.condition(speed, Some(1.0)).scales.reynolds / MAX_REYNOLDS).ln();
         let start = (self.product / speed).ln().max(thinnest);
         let lowest = thinnest.max(start - 30.0);
         let scan = Scan {
@@ -93,7 +103,7 @@ impl<'a> RunUp<'a> {
         match rise {
             Rise::At(root) if lift(root)?.abs() < 1e-4 => {
                 self.product = root.exp() * speed;
-                Ok(Some(rotor.condition_with(speed, root.exp())))
+                Ok(Some(rotor.condition(speed, Some(root.exp()))))
             }
             // Turbulence alone lifts the journal higher.
             Rise::Always if lowest == thinnest => Ok(None),

@@ -100,7 +100,7 @@ pub fn explicit(
     Ok(Step {
         time,
         length,
-        error: weighted(length, &ERROR, &slopes).norm(),
+        error: system.norm(&weighted(length, &ERROR, &slopes)),
         stiffness,
         terms: [start.clone(), chord, leaving, arriving, weighted(length, &BULGE, &slopes)],
         end_slope: slopes.pop(),
@@ -177,7 +177,7 @@ pub fn implicit(
         time,
         length,
         end_slope: None,
-        error: filtered.norm().max(0.05 * stages[5].norm()),
+        error: system.norm(&filtered).max(0.05 * system.norm(&stages[5])),
         stiffness,
         terms: [start.clone(), chord, leaving, arriving, State::zeros(size)],
         spin,

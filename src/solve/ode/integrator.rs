@@ -11,6 +11,8 @@ use crate::runtime::checkpoint;
 const LONGEST_STEP: f64 = 1.0;
 /// An explicit step this stiff is near its limit of stability, 3.3.
 const EXPLICIT_LIMIT: f64 = 2.5;
+/// An explicit step this short is taken for stiff, since a chattering solution can hide that.
+const SHORT_STEP: f64 = 1e-3;
 /// An implicit step costs about two explicit ones, so it must be this stiff to pay.
 const IMPLICIT_LIMIT: f64 = 6.0;
 /// Steps that must suit the other formula before it takes over.
@@ -100,7 +102,7 @@ impl Integrator {
         }
         let (is_ill_suited, patience) = match self.is_stiff {
             true => (step.stiffness < IMPLICIT_LIMIT, PATIENCE),
-            false => (step.stiffness > EXPLICIT_LIMIT, self.patience),
+            false => (step.stiffness > EXPLICIT_LIMIT || step.length < SHORT_STEP, self.patience),
         };
         self.misfit = if is_ill_suited { self.misfit + 2 } else { self.misfit.saturating_sub(1) };
         if self.misfit >= 2 * patience {

@@ -33,6 +33,10 @@ pub trait System {
     fn linearize(&mut self, time: f64, state: &State) -> Result<Linearization, Refusal>;
     /// The size of the motion, to which errors are compared.
     fn size(&self, time: f64, state: &State) -> f64;
+    /// The size of a step's error.
+    fn norm(&self, error: &State) -> f64 {
+        error.norm()
+    }
     /// If the state is a list of plane vectors, the rate at which its stiff direction goes round.
     fn spin(&self, state: &State) -> f64;
 }

@@ -16,20 +16,22 @@ const STAGES: [(f64, [f64; 3]); 3] = [
     (1.0, [(16.0 - ROOT) / 36.0, (16.0 + ROOT) / 36.0, 1.0 / 9.0]),
 ];
 
-/// The matrix that carries a small disturbance of a state of this `size` through a step.
+/// The matrix that carries a small disturbance of a state of this `size` through some steps.
 pub fn transition(
     system: &mut impl System,
-    step: &Step,
+    steps: &[Step],
     size: usize,
 ) -> Result<DMatrix<f64>, Refusal> {
     let (mut matrix, mut state) = (DMatrix::identity(3 * size, 3 * size), State::zeros(size));
+    let length: f64 = steps.iter().map(|step| step.length).sum();
     for (column, (share, _)) in STAGES.into_iter().enumerate() {
-        let time = step.time + share * step.length;
+        let time = steps[0].time + share * length;
+        let step = &steps[steps.partition_point(|step| step.time < time) - 1];
         step.interpolate(time, &mut state);
         let jacobian = system.linearize(time, &state)?.jacobian;
         for (row, (_, weights)) in STAGES.into_iter().enumerate() {
             let mut block = matrix.view_mut((row * size, column * size), (size, size));
-            block -= &jacobian * (step.length * weights[column]);
+            block -= &jacobian * (length * weights[column]);
         }
     }
     let starts = DMatrix::from_fn(3 * size, size, |row, column| f64::from(row % size == column));
