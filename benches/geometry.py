@@ -2,16 +2,17 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
-from engeom import geom2
+from engeom import geom2, geom3
 from scipy.optimize import least_squares
 from skimage import measure
 
-from benches.harness import race, report, scaling
+from benches.harness import Unavailable, data_folder, race, report, scaling
 from leastwise import geometry
-from tests.geometry import edges
+from tests.geometry import edges, solids
 
 cv2.setNumThreads(1)
 # The peers that need a threshold are told the true noise level.
@@ -49,6 +50,12 @@ def bench_line_opencv():
         inputs = burred(edges.line, count)
         peers = {"`cv2.fitLine` Huber": opencv_line(inputs, cv2.DIST_HUBER)}
         race(f"Line, {count:,} points", inputs, our_line(), peers, target=target, error=error)
+
+
+def bench_line_single_floats():
+    inputs = [replace(edge, points=edge.points.astype("f4")) for edge in burred(edges.line, 20)]
+    peers = {"`cv2.fitLine` Huber": opencv_line(inputs, cv2.DIST_HUBER)}
+    race("Line, float32, 20 points", inputs, our_line(), peers, target=3, error=error)
 
 
 def bench_line_least_squares():
@@ -107,6 +114,94 @@ def bench_ellipse_ransac():
     )
     peers = {"scikit-image RANSAC": ransac}
     race("Ellipse, 100 points", burred(edges.ellipse, 100), ours, peers, target=2000, error=error)
+
+
+def bench_table_open3d():
+    try:
+        import open3d
+    except ImportError as missing:
+        raise Unavailable(f"Open3D does not load: {missing}") from None
+    rng, scenes = np.random.default_rng(0), []
+    for path in sorted((data_folder() / "clouds" / "table_scenes").glob("*.npz")):
+        points, labels = np.load(path)["P"], np.load(path)["label"]
+        table = geometry.fit_plane(points[(labels >= 1) & (labels <= 9)])
+        # The files keep every fourth point. Four copies, slightly apart, restore the size.
+        beside = rng.normal(0, 5e-4, (4, len(points), 3)) * [1, 1, 0]
+        points = (points + beside).reshape(-1, 3)
+        cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(points))
+        scenes.append((points, cloud, table))
+
+    def degrees_off(normal, scene):
+        return np.degrees(np.linalg.norm(np.cross(normal, scene[2].normal)))
+
+    def segment(scene):
+        return scene[1].segment_plane(3 * scene[2].scale, 3, 1000)[0][:3]
+
+    for name, ours in (
+        ("find_shapes", lambda scene: geometry.find_shapes(scene[0], "plane")[0].normal),
+        ("fit_plane", lambda scene: geometry.fit_plane(scene[0]).normal),
+    ):
+        job, peers = f"Table in 170,000 points, `{name}`", {"Open3D `segment_plane`": segment}
+        race(job, scenes, ours, peers, target=10, error=degrees_off)
+
+
+def bench_ball_engeom():
+    profiles = np.load(data_folder() / "clouds" / "laser_profiles" / "profiles.npz").values()
+    inputs = [
+        (np.array(rows[:, :2], float), geometry.fit_circle(rows[rows[:, 2] == 1, :2], loss="l2"))
+        for rows in profiles
+        if rows[:, 2].mean() < 0.5
+    ]
+
+    def millimetres_off(circle, case):
+        return max(np.hypot(*circle[0] - case[1].center), abs(circle[1] - case[1].radius))
+
+    peer = (
+        lambda case: geom2.Circle2.from_consensus(case[0], 3 * case[1].scale, 5, 25, seed=0),
+        lambda found: (np.array(tuple(found.center)), found.r),
+    )
+    for name, fit in (
+        ("find_shapes", lambda case: geometry.find_shapes(case[0], "circle")[0]),
+        ("fit_circle", lambda case: geometry.fit_circle(case[0])),
+    ):
+        ours, peers = (fit, OUR_CIRCLE[1]), {"engeom consensus, radius 5 to 25": peer}
+        race(
+            f"Ball in a laser profile, `{name}`",
+            inputs,
+            ours,
+            peers,
+            target=2,
+            error=millimetres_off,
+        )
+
+
+def bench_cylinder_engeom():
+    def with_normals(surface):
+        offsets, axis = surface.points - surface.truth[:3], surface.truth[3:6]
+        radial = offsets - np.outer(offsets @ axis, axis)
+        return surface.points, radial / np.linalg.norm(radial, axis=1)[:, None]
+
+    ours = (lambda case: geometry.fit_cylinder(case[0]), lambda fit: fit.radius)
+    peer = (
+        lambda case: geom3.Cylinder3.from_consensus(*case, 3 * NOISE, seed=0),
+        lambda found: found.r,
+    )
+    for count in 1000, 4000, 16_000:
+        inputs = [with_normals(surface) for surface in burred(solids.cylinder, count, sets=20)]
+        job, peers = (
+            f"Cylinder, {count:,} points",
+            {"engeom consensus, given the true normals": peer},
+        )
+        race(job, inputs, ours, peers, target=10, error=lambda radius, _: abs(radius - 50))
+
+
+def bench_find_growth():
+    def find(points):
+        return geometry.find_shapes(points, "plane")
+
+    for count in 100_000, 1_000_000, 10_000_000:
+        points = solids.in_clutter(np.random.default_rng(0), "plane", 0.2, count).points
+        scaling(f"`find_shapes`, a plane in {count:,} points", [points], find)
 
 
 def bench_threads():

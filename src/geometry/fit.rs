@@ -5,7 +5,7 @@ use super::lattice;
 use super::points::Points;
 use super::result::Fit;
 use super::shape::{Shape, Support};
-use super::shapes::{AnyShape, ShapeKind, with_shape, with_type};
+use super::shapes::{AnyShape, ShapeKind, Sought, with_shape, with_type};
 use super::spread::{Spread, VARIANCE_RESOLUTION};
 use super::start;
 use super::vector::Vector;
@@ -13,6 +13,10 @@ use crate::error::{Error, Result, require_weights};
 use crate::runtime::simd::*;
 use crate::solve::irls::{MEstimate, Options, Problem};
 use crate::solve::loss::Loss;
+
+/// A found shape has settled when it moves by this share of its noise level: the standard error of
+/// a million points.
+const FOUND_TOLERANCE: f64 = 1e-3;
 
 /// Fits a shape of this `kind` to the majority of points of its dimension.
 pub fn fit(
@@ -43,7 +47,7 @@ pub(super) fn fit_with_prior(
     prior: Option<Vec<f64>>,
     mut options: Options,
 ) -> Result<Fit> {
-    let (points, minimal) = (&cloud.points, with_type!(kind, F => F::MINIMAL));
+    let (points, minimal) = (&cloud.points, kind.minimal());
     let distinct = count_distinct(points.weighing(prior.as_deref()), minimal + 2);
     if distinct < minimal {
         let shape = kind.a_name();
@@ -89,6 +93,65 @@ pub(super) fn fit_with_prior(
     })
 }
 
+/// The least-squares fit nearest to `start`, with no search for a better one.
+pub fn least_squares_from(start: AnyShape, points: Points) -> Result<Fit> {
+    prior_of(&points, None)?;
+    let options = Options { loss: Loss::L2, ..Options::default() };
+    let fit = refine(start, points.into(), None, options)?;
+    fit.ok_or_else(|| {
+        Error::undetermined(format!("the points do not determine {}", start.kind().a_name()))
+    })
+}
+
+/// Tukey's fit from a shape that a search has found, at that shape's own noise level.
+pub(super) fn fit_from(
+    found: MEstimate<AnyShape>,
+    cloud: Cloud,
+    prior: Option<Vec<f64>>,
+    options: Options,
+) -> Result<Option<Fit>> {
+    let fixed = Options { scale: Some(found.scale), tolerance: Some(FOUND_TOLERANCE), ..options };
+    let fit = refine(found.model, cloud, prior, fixed)?;
+    Ok(fit.map(|fit| Fit { options, steps: found.steps + fit.steps, ..fit }))
+}
+
+/// Runs the loop from `start`, by least squares or at a fixed noise level.
+fn refine(
+    start: AnyShape,
+    cloud: Cloud,
+    prior: Option<Vec<f64>>,
+    options: Options,
+) -> Result<Option<Fit>> {
+    let data = (start.kind(), cloud);
+    let mut problem = Problem::<Sought>::new(&data, prior.as_deref());
+    let Some(last) = vectorized!(simd => problem.solve(simd, Sought(start), options))? else {
+        return Ok(None);
+    };
+    let shape = finished(last.model.0, &data.1.points, prior.as_deref(), problem.weights());
+    drop(problem);
+    Ok(shape.map(|shape| Fit {
+        shape,
+        points: data.1.points,
+        has_known_radius: data.1.radius.is_some(),
+        prior,
+        options,
+        robust_scale: last.scale,
+        steps: last.steps,
+        termination: last.termination,
+    }))
+}
+
+/// The finished shape, unless the points that carry these `weights` leave it undetermined.
+pub(super) fn finished(
+    shape: AnyShape,
+    points: &Points,
+    prior: Option<&[f64]>,
+    weights: &[f64],
+) -> Option<AnyShape> {
+    let support = support(shape.kind(), points, prior, weights).ok()?;
+    with_shape!(shape, shape => shape.finish(&support).ok().map(AnyShape::from))
+}
+
 /// Accepts and finishes the shape that the loop ended on, if any, given its last weights.
 type Check<'a> = &'a dyn Fn(Option<AnyShape>, &[f64]) -> Result<AnyShape>;
 
@@ -110,13 +173,13 @@ fn estimate<S: Simd, F: Shape + Into<AnyShape>>(
 }
 
 /// Describes the weighted points, unless they are too thin for the shape.
-pub(super) fn support<'a>(
+fn support<'a>(
     kind: ShapeKind,
     points: &'a Points,
     prior: Option<&[f64]>,
     weights: &'a [f64],
 ) -> Result<Support<'a>> {
-    let (counted, span) = (points.weighing(prior), with_type!(kind, F => F::SPAN));
+    let (counted, span) = (points.weighing(prior), kind.span());
     let [first, last] = [counted.clone().next(), counted.clone().next_back()];
     let chord = last.unwrap_or_default() - first.unwrap_or_default();
     let Some(spread) = (span > 1).then(|| Spread::weighted(points, weights)).flatten() else {
@@ -152,4 +215,24 @@ fn count_distinct(points: impl Iterator<Item = Vector>, enough: usize) -> usize 
         }
     }
     seen.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::shapes::Circle;
+
+    #[test]
+    fn least_squares_from_a_rough_start_equals_the_fit_without_one() {
+        let wavy = |row: usize| {
+            let (sine, cosine) = (0.1 * row as f64).sin_cos();
+            Vector::new(cosine, sine, 0.0) * (5.0 + 0.1 * (row % 3) as f64)
+        };
+        let points = Points::from_fn(2, 40, wavy);
+        let started = least_squares_from(Circle::about(&Vector::x(), 4.0).into(), points.clone());
+        let options = Options { loss: Loss::L2, ..Options::default() };
+        let direct = fit(ShapeKind::Circle, points, None, options);
+        let [started, direct] = [started, direct].map(|fit| fit.unwrap().shape.radius());
+        assert!((started - direct).abs() < 1e-9);
+    }
 }

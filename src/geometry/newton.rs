@@ -4,7 +4,7 @@ use nalgebra::{SMatrix, SVector};
 
 use super::cloud::Cloud;
 use super::lanes::{add_outer_product, symmetric_sum};
-use super::points::Points;
+use super::points::{PART, Points};
 use super::shape::{Differentiable, Shape};
 use crate::runtime::simd::*;
 
@@ -23,6 +23,46 @@ pub fn improve<S: Simd, F: Differentiable<K>, const K: usize>(
     weights: &[f64],
     bend_radius: f64,
 ) -> Option<F> {
+    let (curvature, descent, [cost, total]) = normal_equations(simd, shape, points, weights);
+    let mut step = solve(curvature, descent, radius.and(F::RADIUS).zip(Some(0.0)))?;
+    if let Some(bound) = shape.bound(&step) {
+        step = solve(curvature, descent, Some(bound))?;
+    }
+
+    let trusted = TRUSTED_SHARE * bend_radius;
+    let fits_closely = cost < total * trusted * trusted;
+    for _ in 0..MAX_HALVINGS {
+        if let Some(next) = shape.moved(&step, 0)
+            && ((fits_closely && shape.movement(&next) < trusted)
+                || offset_cost(simd, &next, points, weights) <= cost * (1.0 + 1e-12))
+        {
+            return Some(next);
+        }
+        step *= 0.5;
+    }
+    step.iter().all(|change| change.is_finite()).then_some(*shape)
+}
+
+/// JᵀW J and -JᵀW r; then rᵀW r and the total weight.
+#[simd]
+fn normal_equations<S: Simd, F: Differentiable<K>, const K: usize>(
+    simd: S,
+    shape: &F,
+    points: &Points,
+    weights: &[f64],
+) -> (SMatrix<f64, K, K>, SVector<f64, K>, [f64; 2]) {
+    if points.len() > PART {
+        let parts = points
+            .sum_parts(weights, |points, weights| normal_equations(simd, shape, points, weights));
+        return parts.into_iter().fold(
+            (SMatrix::zeros(), SVector::zeros(), [0.0; 2]),
+            |sum, part| {
+                (sum.0 + part.0, sum.1 + part.1, [sum.2[0] + part.2[0], sum.2[1] + part.2[1]])
+            },
+        );
+    }
+    // A copy stays in registers.
+    let shape = *shape;
     let zero = f64x8::splat(simd, 0.0);
     let (mut curvature, mut slope, mut cost, mut total) = ([[zero; K]; K], [zero; K], zero, zero);
     for (at, weight) in points.lanes(simd, F::DIMENSION).zip(blocks(weights)) {
@@ -39,23 +79,7 @@ pub fn improve<S: Simd, F: Differentiable<K>, const K: usize>(
     for index in 0..K {
         descent[index] = -slope[index].reduce_sum();
     }
-    let mut step = solve(curvature, descent, radius.and(F::RADIUS).zip(Some(0.0)))?;
-    if let Some(bound) = shape.bound(&step) {
-        step = solve(curvature, descent, Some(bound))?;
-    }
-
-    let (cost, trusted) = (cost.reduce_sum(), TRUSTED_SHARE * bend_radius);
-    let fits_closely = cost < total.reduce_sum() * trusted * trusted;
-    for _ in 0..MAX_HALVINGS {
-        if let Some(next) = shape.moved(&step, 0)
-            && ((fits_closely && shape.movement(&next) < trusted)
-                || offset_cost(simd, &next, points, weights) <= cost * (1.0 + 1e-12))
-        {
-            return Some(next);
-        }
-        step *= 0.5;
-    }
-    step.iter().all(|change| change.is_finite()).then_some(*shape)
+    (curvature, descent, [cost.reduce_sum(), total.reduce_sum()])
 }
 
 /// Solves the normal equations, with one parameter's change perhaps given. A parameter that moves

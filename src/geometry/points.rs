@@ -6,7 +6,7 @@ use std::sync::Arc;
 use nalgebra::SMatrix;
 
 use super::lanes::{Lanes, add_outer_product, symmetric_sum};
-use super::vector::Vector;
+use super::vector::{GOLDEN_SHARE, Vector};
 use crate::error::{Error, Result};
 use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
@@ -16,6 +16,9 @@ const MAX_COORDINATE: f64 = 1e30;
 /// A fit of this many takes about 9 GB beside its input.
 pub const MAX_POINTS: usize = 1 << 28;
 
+/// A pass over more points than this is shared between threads, in parts of this size. A part takes
+/// several times as long as waking a thread.
+pub const PART: usize = 1 << 17;
 /// Sets are copied in tasks of this many. Chosen by hand.
 const SETS_PER_TASK: usize = 256;
 
@@ -39,12 +42,20 @@ impl Points {
     }
 
     /// The same, but rows may be missing.
-    pub fn from_scan<T: Copy + Into<f64>>(coordinates: &[T], dimension: usize) -> Self {
+    pub fn from_scan<T: Copy + Into<f64> + Sync>(coordinates: &[T], dimension: usize) -> Self {
         let len = coordinates.len() / dimension;
-        // `vec!` would call `calloc`, which bypasses the allocator's cache of small blocks.
-        let mut blocks = Vec::new();
-        blocks.resize(block_count(len, dimension), [0.0; LANES]);
-        let is_complete = copy_rows(coordinates, dimension, &mut blocks);
+        let (count, mut blocks) = (block_count(len, dimension), Vec::new());
+        let is_complete = if len <= PART {
+            // `vec!` would call `calloc`, which bypasses the allocator's cache of small blocks.
+            blocks.resize(count, [0.0; LANES]);
+            copy_rows(coordinates, dimension, &mut blocks)
+        } else {
+            blocks = vec![[0.0; LANES]; count];
+            let rooms = blocks.chunks_mut(block_count(PART, dimension));
+            let parts = coordinates.chunks(PART * dimension).zip(rooms);
+            parallel_map(parts, |(rows, room)| Ok(copy_rows(rows, dimension, room)))
+                .is_ok_and(|complete| !complete.contains(&false))
+        };
         Self { is_complete, ..Self::owning(dimension, len, blocks) }
     }
 
@@ -85,6 +96,13 @@ impl Points {
     /// A copy of these rows.
     pub fn subset(&self, rows: &[usize]) -> Self {
         Self::from_fn(self.dimension, rows.len(), |index| self.get(rows[index]))
+    }
+
+    /// Keeps each point with a chance equal to its weight, of which the largest is one.
+    pub(super) fn by_weight(&self, weights: Option<&[f64]>) -> Self {
+        let Some(weights) = weights else { return self.clone() };
+        let is_kept = |&row: &usize| weights[row] > (row as f64 * GOLDEN_SHARE).fract();
+        self.subset(&(0..self.len).filter(is_kept).collect::<Vec<_>>())
     }
 
     fn owning(dimension: usize, len: usize, blocks: Vec<[f64; LANES]>) -> Self {
@@ -191,6 +209,26 @@ impl Points {
             #[inline(always)]
             move |group| Lanes::load(simd, group, dimension),
         )
+    }
+
+    /// Runs of [`PART`] points, which share these.
+    pub(super) fn parts(&self) -> impl Iterator<Item = Self> {
+        (0..self.len).step_by(PART).map(|first| {
+            let (len, start) =
+                (PART.min(self.len - first), self.range.start + block_count(first, self.dimension));
+            Self { len, range: start..start + block_count(len, self.dimension), ..self.clone() }
+        })
+    }
+
+    /// What `sum` gives for each of the [`parts`](Self::parts) and its weights, on all threads.
+    /// It is empty if the work was cancelled, which the caller's next checkpoint reports.
+    pub(super) fn sum_parts<T: Send>(
+        &self,
+        weights: &[f64],
+        sum: impl Fn(&Self, &[f64]) -> T + Sync,
+    ) -> Vec<T> {
+        let parts = self.parts().zip(weights.chunks(PART));
+        parallel_map(parts, |(points, weights)| Ok(sum(&points, weights))).unwrap_or_default()
     }
 
     /// The `image` of each point.

@@ -1,8 +1,8 @@
 //! A finished fit. It keeps its points, and works out everything but the shape on demand.
 
 use super::points::Points;
-use super::shape::{Element, Shape};
-use super::shapes::{AnyShape, with_shape, with_type};
+use super::shape::Element;
+use super::shapes::AnyShape;
 use super::vector::Vector;
 use crate::runtime::simd::*;
 use crate::solve::Termination;
@@ -43,12 +43,11 @@ impl Fit {
         self.options.scale.unwrap_or_else(|| {
             let count = self.points.weighing(self.prior.as_deref()).count();
             let (minimal, directions) =
-                with_type!(self.shape.kind(), F => (F::MINIMAL, F::CODIMENSION));
+                (self.shape.kind().minimal(), self.shape.kind().codimension());
             let spare = count.saturating_sub(minimal).max(1);
             let rms = self.rms_within(&self.residuals(), f64::INFINITY);
             let deviation = rms * (count as f64 / (directions * spare) as f64).sqrt();
-            let resolution = with_shape!(&self.shape, shape => shape.resolution());
-            deviation.max(self.options.min_scale).max(resolution)
+            deviation.max(self.options.min_scale).max(self.shape.resolution())
         })
     }
 

@@ -1,34 +1,15 @@
-//! Fits to what sensors write, which has missing returns and blocks of one repeated point.
+//! The fit that users call: to whatever a sensor wrote, with a second thought about the result.
 
 use super::cloud::Cloud;
 use super::fit::{fit_with_prior, prior_of};
 use super::points::Points;
 use super::result::Fit;
 use super::shapes::ShapeKind;
-use super::vector::Vector;
-use crate::error::{Error, Result, choose};
-use crate::runtime::simd::*;
+use super::usable::{NanPolicy, repeated_point, usable_rows};
+use super::{majority, smooth_burr, staircase};
+use crate::error::{Error, Result};
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
-
-/// A block has at least this many copies of a point, and this share of all rows. It is looked for
-/// in this many pairs of vectors. All three were chosen by hand.
-const LEAST_COPIES: usize = 8;
-const LEAST_SHARE: f64 = 1.0 / 16.0;
-const COMPARED: usize = 128;
-
-/// What becomes of rows that are not finite. Those of weight zero are always left out.
-#[derive(Clone, Copy, PartialEq)]
-pub enum NanPolicy {
-    Raise,
-    Omit,
-}
-
-impl NanPolicy {
-    pub fn from_name(name: &str) -> Result<Self> {
-        choose("nan_policy", name, &[("raise", Self::Raise), ("omit", Self::Omit)])
-    }
-}
 
 /// What the caller asks of a fit.
 #[derive(Clone, Copy)]
@@ -48,62 +29,36 @@ pub fn fit_scan(
     let prior = prior_of(&points, weights)?;
     let block = (options.loss == Loss::Tukey).then(|| repeated_point(&points)).flatten();
     if points.is_complete() && block.is_none() {
-        return fit_with_prior(kind, Cloud { points, radius }, prior, options);
+        return fit_usable(kind, Cloud { points, radius }, prior, options);
     }
     let rows = usable_rows(&points, prior.as_deref(), block, nan_policy)?;
     let cloud = Cloud { points: points.subset(&rows), radius };
     let prior = prior.map(|prior| rows.iter().map(|&row| prior[row]).collect());
-    Ok(fit_with_prior(kind, cloud, prior, options)?.spread_over(points, &rows))
+    Ok(fit_usable(kind, cloud, prior, options)?.spread_over(points, &rows))
 }
 
-/// The rows that are finite and have weight, with only the first copy of the `block`.
-pub(super) fn usable_rows(
-    points: &Points,
-    prior: Option<&[f64]>,
-    block: Option<Vector>,
-    nan_policy: NanPolicy,
-) -> Result<Vec<usize>> {
-    let (mut rows, mut copies) = (Vec::with_capacity(points.len()), 0);
-    for (row, point) in points.iter().enumerate() {
-        let is_missing = !point.iter().all(|value| value.is_finite());
-        if prior.is_some_and(|prior| prior[row] == 0.0)
-            || (is_missing && nan_policy == NanPolicy::Omit)
-        {
-            continue;
-        }
-        points.require_in_range(row, ": nan_policy=\"omit\" leaves such rows out")?;
-        copies += usize::from(Some(point) == block);
-        if Some(point) != block || copies == 1 {
-            rows.push(row);
-        }
+/// Only Tukey's loss with a free scale claims to find a majority, so only it is questioned.
+#[inline]
+fn fit_usable(
+    kind: ShapeKind,
+    cloud: Cloud,
+    prior: Option<Vec<f64>>,
+    options: Options,
+) -> Result<Fit> {
+    if options.loss != Loss::Tukey || options.scale.is_some() {
+        return fit_with_prior(kind, cloud, prior, options);
     }
-    match rows.is_empty() {
-        true => Err(Error::undetermined("every point is missing")),
-        false => Ok(rows),
-    }
-}
-
-/// The one point that fills many rows, while the others hardly repeat.
-///
-/// Repeating a point tells nothing new of a shape, yet any shape through it would own those rows.
-pub(super) fn repeated_point(points: &Points) -> Option<Vector> {
-    let groups = points.len() / LANES;
-    let mut twins = Vec::new();
-    for group in (1..groups).step_by(1 + groups / COMPARED) {
-        if points.shares_an_x(group - 1, group) {
-            let rows = group * LANES..(group + 1) * LANES;
-            let repeats = rows.filter(|&row| points.get(row) == points.get(row - LANES));
-            twins.extend(repeats.map(|row| points.get(row)));
+    let mut fit = match fit_with_prior(kind, cloud.clone(), prior.clone(), options) {
+        Err(error @ Error::Undetermined(_)) => {
+            return majority::minority(kind, cloud, prior, options)?.ok_or(error);
         }
-    }
-    // Boyer and Moore's majority vote.
-    let vote = |(leader, lead): (Vector, usize), &twin: &Vector| match lead {
-        0 => (twin, 1),
-        _ => (leader, if twin == leader { lead + 1 } else { lead - 1 }),
+        result => result?,
     };
-    let (leader, _) = twins.iter().fold((*twins.first()?, 0), vote);
-    let stands_out = 4 * twins.iter().filter(|&&twin| twin == leader).count() > 3 * twins.len();
-    let needed = LEAST_COPIES.max((LEAST_SHARE * points.len() as f64) as usize);
-    (stands_out && points.iter().filter(|&point| point == leader).count() >= needed)
-        .then_some(leader)
+    if let Some(min_scale) =
+        staircase::quantisation_noise(&fit.points, &fit.shape, fit.robust_scale)
+    {
+        let options = Options { min_scale: min_scale.max(options.min_scale), ..options };
+        fit = fit_with_prior(kind, cloud.clone(), prior, options)?;
+    }
+    majority::confirm(smooth_burr::shed(fit)?, cloud.radius)
 }

@@ -5,16 +5,17 @@ use nalgebra::SVector;
 use super::attributes::Entry;
 use super::cloud::Cloud;
 use super::lanes::Lanes;
-use super::points::Points;
+use super::points::{PART, Points};
 use super::vector::{Axis, Vector};
 use crate::error::Result;
+use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
 use crate::solve::consensus::Elemental;
 use crate::solve::irls::Model;
 use crate::solve::loss::{GAUSSIAN_MEDIAN, RAYLEIGH_MEDIAN};
 
 /// A geometric primitive that can be fitted to points.
-pub trait Shape: Copy + Default + 'static {
+pub trait Shape: Copy + Default + Sync + 'static {
     /// As users ask for it. Shapes of different dimension may share a name.
     const NAME: &str;
     const DIMENSION: usize;
@@ -49,6 +50,10 @@ pub trait Shape: Copy + Default + 'static {
     fn guesses(_cloud: &Cloud, _weights: &[f64]) -> Vec<Self> {
         Vec::new()
     }
+    /// The shapes that one of its parts, moved onto a point, would make; if it has short parts.
+    fn stretched_to(&self, _point: &Vector) -> Vec<Self> {
+        Vec::new()
+    }
     /// As [`Model::refit`].
     fn refit<S: Simd>(&self, simd: S, cloud: &Cloud, weights: &[f64]) -> Option<Self>;
     /// Geometric distance, signed if the codimension is one.
@@ -64,6 +69,8 @@ pub trait Shape: Copy + Default + 'static {
     fn station(&self, foot: &Vector) -> Option<f64>;
     /// Its radius or the like: the least half width. A flat shape's is infinite.
     fn radius(&self) -> f64;
+    /// About how far its points lie from their middle.
+    fn extent(&self) -> f64;
     /// As [`Model::movement`].
     fn movement(&self, next: &Self) -> f64;
     /// As [`Model::resolution`].
@@ -145,6 +152,14 @@ impl<F: Shape> Model for F {
 
     #[simd]
     fn residuals<S: Simd>(&self, simd: S, cloud: &Cloud, out: &mut [f64]) {
+        if cloud.points.len() > PART {
+            // Only cancellation fails here, and the caller meets that again at its next checkpoint.
+            let parts = cloud.points.parts().zip(out.chunks_mut(PART));
+            return drop(parallel_map(parts, |(points, out)| {
+                self.residuals(simd, &points.into(), out);
+                Ok(())
+            }));
+        }
         // A copy cannot alias `out`, so it stays in registers.
         let shape = *self;
         for (at, out) in cloud.points.lanes(simd, F::DIMENSION).zip(blocks_mut(out)) {

@@ -1,9 +1,9 @@
 //! The weighted centroid and principal axes of points: total least squares for lines and planes.
 
-use nalgebra::Matrix3;
+use nalgebra::{Matrix3, Matrix4};
 
 use super::eigen::symmetric_eigen;
-use super::points::Points;
+use super::points::{PART, Points};
 use super::vector::Vector;
 use crate::runtime::simd::*;
 use crate::solve::order::{median, quantile};
@@ -36,13 +36,7 @@ impl Spread {
         dimension: usize,
         weights: &[f64],
     ) -> Option<Self> {
-        let sums = points.gram(
-            simd,
-            dimension,
-            weights,
-            #[inline(always)]
-            |at| [at.splat(1.0), at.x, at.y, at.z],
-        );
+        let sums = moments(simd, points, dimension, weights, &Vector::zeros());
         let z = if dimension == 3 { sums.m14 } else { 0.0 };
         let centroid = Vector::new(sums.m12, sums.m13, z) / sums.m11;
         Self::about(simd, points, dimension, weights, &centroid)
@@ -57,16 +51,7 @@ impl Spread {
         weights: &[f64],
         origin: &Vector,
     ) -> Option<Self> {
-        let sums = points.gram(
-            simd,
-            dimension,
-            weights,
-            #[inline(always)]
-            |at| {
-                let at = at.relative_to(origin);
-                [at.splat(1.0), at.x, at.y, at.z]
-            },
-        );
+        let sums = moments(simd, points, dimension, weights, origin);
         if sums.m11 <= 0.0 {
             return None;
         }
@@ -93,10 +78,50 @@ impl Spread {
     }
 }
 
-/// The distance from the coordinates' medians within which this `share` of the points lies.
-pub fn robust_radius(points: &Points, share: f64) -> f64 {
+/// The Gram matrix of 1 and the coordinates about `origin`.
+#[inline(always)]
+fn moments<S: Simd>(
+    simd: S,
+    points: &Points,
+    dimension: usize,
+    weights: &[f64],
+    origin: &Vector,
+) -> Matrix4<f64> {
+    if points.len() > PART {
+        return moments_in_parts(points, weights, origin);
+    }
+    points.gram(
+        simd,
+        dimension,
+        weights,
+        #[inline(always)]
+        |at| {
+            let at = at.relative_to(origin);
+            [at.splat(1.0), at.x, at.y, at.z]
+        },
+    )
+}
+
+#[inline(never)]
+fn moments_in_parts(points: &Points, weights: &[f64], origin: &Vector) -> Matrix4<f64> {
+    let parts = points.sum_parts(weights, |points, weights| {
+        vectorized!(simd => match points.dimension() {
+            2 => moments(simd, points, 2, weights, origin),
+            _ => moments(simd, points, 3, weights, origin),
+        })
+    });
+    parts.iter().sum()
+}
+
+/// The median of each coordinate.
+pub fn median_point(points: &Points) -> Vector {
     let middle = |axis: usize| median(&mut points.iter().map(|at| at[axis]).collect::<Vec<_>>());
-    let center = Vector::from_fn(|axis, _| middle(axis).unwrap_or(0.0));
+    Vector::from_fn(|axis, _| middle(axis).unwrap_or(0.0))
+}
+
+/// The distance from the median point within which this `share` of the points lies.
+pub fn robust_radius(points: &Points, share: f64) -> f64 {
+    let center = median_point(points);
     let mut distances: Vec<_> = points.iter().map(|at| (at - center).norm()).collect();
     quantile(&mut distances, share).unwrap_or(0.0)
 }

@@ -17,14 +17,14 @@ use crate::solve::loss::Loss;
 const BREAKDOWN_SHARE: f64 = 0.5;
 /// The accepted chance that no subset is free of outliers. Near breakdown it must be far smaller,
 /// because few clean subsets are also well spread. These were set by simulating burrs.
-const USUAL_RISK: f64 = 3e-6;
+const USUAL_RISK: f64 = 2e-4;
 const BREAKDOWN_RISK: f64 = 1e-24;
 const INNER_RISK: f64 = 0.02;
 const BREAKDOWN_FINALISTS: usize = 8;
-/// Hypotheses are scored on at most this many points, and guesses compared on at most the next.
+/// Hypotheses are scored on at most this many points, and mostly on the next.
 /// Chosen by hand, as is the rest.
 const SAMPLE: usize = 1024;
-const GUESSING_SAMPLE: usize = 256;
+const SMALL_SAMPLE: usize = 256;
 /// Steps in which a guess is to show where it leads, by least squares and robustly.
 const PLAIN_STEPS: usize = 60;
 const ROBUST_STEPS: usize = 10;
@@ -48,10 +48,12 @@ pub fn estimate<S: Simd, F: Shape>(
         if F::HAS_SHORT_PARTS {
             return guesses.first().map_or(Ok(None), |&start| problem.solve(simd, start, options));
         }
-        let usual = least_median::<F>(USUAL_RISK, F::FINALISTS);
+        let rows = problem.data.points.len();
+        // Among many points, a better start costs less than the steps that it saves.
+        let sample = (rows / 16).clamp(SMALL_SAMPLE, SAMPLE);
+        let usual = least_median::<F>(USUAL_RISK, F::FINALISTS, sample);
         if let Some(start) = usual.run(simd, problem, &guesses)? {
             let first = problem.solve(simd, start, options)?;
-            let rows = problem.data.points.len();
             let is_settled = |found: &MEstimate<F>| {
                 rows < LEAST_TO_SEARCH_AGAIN
                     || (3 * problem.outlier_count() <= rows
@@ -61,7 +63,7 @@ pub fn estimate<S: Simd, F: Shape>(
                 return Ok(first);
             }
             let rivals = first.map(|estimate| estimate.model);
-            let thorough = least_median::<F>(BREAKDOWN_RISK, BREAKDOWN_FINALISTS);
+            let thorough = least_median::<F>(BREAKDOWN_RISK, BREAKDOWN_FINALISTS, SAMPLE);
             let start = thorough.run(simd, problem, rivals.as_slice())?;
             return start.map_or(Ok(None), |start| problem.solve(simd, start, options));
         }
@@ -81,11 +83,11 @@ pub fn estimate<S: Simd, F: Shape>(
 }
 
 #[inline(always)]
-fn least_median<F: Shape>(risk: f64, finalists: usize) -> LeastMedian {
+fn least_median<F: Shape>(risk: f64, finalists: usize, sample: usize) -> LeastMedian {
     let subsets = subsets_needed(BREAKDOWN_SHARE, F::SUBSET, risk);
     // A hypothesis from estimated normals is rough, and needs more steps to show its worth.
     let concentration_steps = if F::SUBSET < F::MINIMAL { 5 } else { 2 };
-    LeastMedian { subsets, finalists, concentration_steps, sample: SAMPLE }
+    LeastMedian { subsets, finalists, concentration_steps, sample }
 }
 
 #[simd]
@@ -97,10 +99,10 @@ fn direct<S: Simd, F: Shape>(simd: S, cloud: &Cloud, weights: &[f64]) -> Option<
 fn guessing_sample<F: Shape>(problem: &Problem<F>) -> (Cloud, Vec<f64>) {
     let (cloud, weights) = (problem.data, problem.weights());
     match cloud.points.len() {
-        count @ ..=GUESSING_SAMPLE => (cloud.clone(), weights[..count].to_vec()),
+        count @ ..=SMALL_SAMPLE => (cloud.clone(), weights[..count].to_vec()),
         _ => {
-            let rows = ByWeight::default().stratified_rows(problem, GUESSING_SAMPLE);
-            (cloud.subset(&rows), vec![1.0; GUESSING_SAMPLE])
+            let rows = ByWeight::default().stratified_rows(problem, SMALL_SAMPLE);
+            (cloud.subset(&rows), vec![1.0; SMALL_SAMPLE])
         }
     }
 }
@@ -131,7 +133,7 @@ fn robust_guesses<S: Simd, F: Shape>(simd: S, problem: &Problem<F>) -> Result<Ve
     let mut guesses = F::guesses(&cloud, &weights);
     if F::HAS_SHORT_PARTS {
         let mut score = RootSum { weights: &weights, cap, ranking: Ranking::new(F::FINALISTS) };
-        let subsets = subsets_needed(BREAKDOWN_SHARE, F::SUBSET, USUAL_RISK.sqrt());
+        let subsets = subsets_needed(BREAKDOWN_SHARE, F::SUBSET, USUAL_RISK);
         hypothesize(simd, &mut sample, subsets, &mut ByWeight::default(), &mut score)?;
         guesses.extend(score.ranking.into_models());
     }

@@ -4,8 +4,9 @@ use std::f64::consts::PI;
 
 use nalgebra::Vector3;
 
-/// The golden angle, whose multiples spread evenly however many are taken.
-pub const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
+/// The multiples of the golden section, or of its angle, spread evenly however many are taken.
+pub const GOLDEN_SHARE: f64 = 0.381_966_011_250_105;
+pub const GOLDEN_ANGLE: f64 = 2.0 * PI * GOLDEN_SHARE;
 
 /// A point or direction; z is zero in the plane.
 pub type Vector = Vector3<f64>;

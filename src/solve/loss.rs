@@ -10,6 +10,7 @@
 //! Tukey's and Huber's constants are the usual ones, for 95% efficiency on Gaussian noise.
 
 use crate::error::{Result, choose};
+use crate::runtime::parallel_map;
 use crate::runtime::simd::*;
 
 /// The median of |r| for Gaussian noise of unit deviation.
@@ -19,6 +20,8 @@ pub const RAYLEIGH_MEDIAN: f64 = 1.177_410_022_515_474_7;
 /// Beyond this many scales an observation is an outlier, and Tukey's weight is zero.
 pub const OUTLIER_SCALES: f64 = 4.685;
 
+/// More residuals than this are weighed on all threads, which then earn the cost of waking them.
+const PART: usize = 1 << 18;
 const HUBER_SCALES: f64 = 1.345;
 /// The method is published with the Gaussian median rounded to four places.
 const SQUARED_HUBER_SCALES: f64 = 2.0 * GAUSSIAN_MEDIAN / 0.6745;
@@ -52,6 +55,14 @@ impl Loss {
     /// Writes the weight of each residual. Both slices are padded; an infinite residual gets zero.
     #[simd]
     pub fn weigh<S: Simd>(self, simd: S, residuals: &[f64], scale: f64, weights: &mut [f64]) {
+        if residuals.len() > PART {
+            // Only cancellation fails here, and the caller meets that again at its next checkpoint.
+            let parts = residuals.chunks(PART).zip(weights.chunks_mut(PART));
+            return drop(parallel_map(parts, |(residuals, weights)| {
+                self.weigh(simd, residuals, scale, weights);
+                Ok(())
+            }));
+        }
         let splat = |value| f64x8::splat(simd, value);
         let inverse_cutoff = (OUTLIER_SCALES * scale).recip().min(f64::MAX);
         for (residual, weight) in blocks(residuals).iter().zip(blocks_mut(weights)) {

@@ -37,6 +37,15 @@ def test_a_failed_set_spares_its_neighbours():
     assert "collinear" in fits.errors[3]
     with pytest.raises(FitError, match=r"set 2.*finite"):
         fits[2]
+    assert [fit and fit.radius for fit in fits] == [
+        fits.radius[0],
+        None,
+        None,
+        None,
+        fits.radius[4],
+    ]
+    assert_array_equal(fits[::-2].radius, fits.radius[::-2])
+    assert (type(fits[3:]), list(fits[3:].errors)) == (type(fits), [0])
 
 
 def test_empty_batches_and_lines_in_space_have_their_shapes():

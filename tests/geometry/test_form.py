@@ -10,8 +10,17 @@ from scipy.optimize import linprog, minimize
 from scipy.spatial import ConvexHull
 
 from leastwise import FitError
-from leastwise.geometry import fit_circle, fit_line, fit_plane, flatness, roundness, straightness
-from tests.geometry import edges
+from leastwise.geometry import (
+    cylindricity,
+    enclosing_circle,
+    fit_circle,
+    fit_line,
+    fit_plane,
+    flatness,
+    roundness,
+    straightness,
+)
+from tests.geometry import edges, solids
 
 SEEDS = st.integers(0, 2**32)
 TURNS = np.radians(np.arange(0, 360, 0.5))
@@ -133,3 +142,38 @@ def test_the_filter_is_gaussian_at_any_spacing(waves):
 def test_outliers_count_unless_dropped():
     points = edges.circle(np.random.default_rng(2), 200, 0.02).points
     assert roundness(points, drop_outliers=True).value < 0.7 < 2 < roundness(points).value
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_cylindricity_equals_a_constrained_minimiser(seed):
+    surface = solids.cylinder(np.random.default_rng(seed), 40)
+    form = cylindricity(surface.points)
+    point, direction = surface.truth[:3], surface.truth[3:6]
+    across = np.linalg.svd([direction])[2][1:]
+
+    def margins(x):
+        axis = direction + x[2:4] @ across / 50
+        radii = np.linalg.norm(np.cross(surface.points - point - x[:2] @ across, axis), axis=1)
+        radii /= np.linalg.norm(axis)
+        return np.r_[radii - x[4], x[5] - radii]
+
+    constraint = {"type": "ineq", "fun": margins}
+    expected = minimize(
+        lambda x: x[5] - x[4], [0, 0, 0, 0, 49, 51], constraints=constraint, tol=1e-13
+    )
+    assert form.reference.converged
+    assert form.value == pytest.approx(expected.fun, abs=1e-7)
+    assert np.abs(form.reference.residuals).max() == pytest.approx(form.value / 2)
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 12])
+def test_the_enclosing_circle_is_the_least_through_two_or_three_points(count):
+    rng = np.random.default_rng(count)
+    for points in rng.normal(size=(40, count, 2)) * [3, 1]:
+        centers = [(a + b) / 2 for a, b in combinations(points, 2)]
+        for a, *others in combinations(points, 3):
+            chords = np.subtract(others, a)
+            centers.append(a + np.linalg.solve(2 * chords, (chords**2).sum(axis=1)))
+        radius, center = min((np.hypot(*(points - c).T).max(), tuple(c)) for c in centers)
+        found = enclosing_circle(points + 1e4)
+        assert [*found.center - 1e4, found.radius] == pytest.approx([*center, radius], abs=1e-9)

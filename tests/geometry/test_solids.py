@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.ndimage import gaussian_filter
 from scipy.optimize import least_squares
 
 from leastwise import FitError, geometry
@@ -127,7 +128,7 @@ def test_a_known_radius_equals_scipy_on_a_small_cap(dimension):
     assert_allclose([*found.center, found.radius], [*expected.x, 25], atol=1e-7)
     assert_allclose(fit(points, radius=25).center, expected.x, atol=0.05)
     textbook = np.diag(0.02**2 * np.linalg.inv(expected.jac.T @ expected.jac))
-    assert_allclose(np.diag(found.covariance), [*textbook, 0], rtol=0.6)
+    assert_allclose(np.diag(found.covariance), [*textbook, 0], rtol=0.3)
 
 
 def test_a_known_radius_holds_in_space_and_in_batches():
@@ -141,6 +142,31 @@ def test_a_known_radius_holds_in_space_and_in_batches():
     assert_allclose([*tilted.center, tilted.radius], [*arc.truth[:2] @ frame, 100], atol=0.3)
     with pytest.raises(ValueError, match="radius"):
         fit_circle(arc.points, radius=-1)
+
+
+@pytest.mark.parametrize("smoothing", [0, 1.5])
+@pytest.mark.parametrize("shape", ["plane", "cylinder", "cone"])
+def test_a_surfaces_intervals_cover_in_any_order(shape, smoothing):
+    rng, fit = np.random.default_rng(9), getattr(geometry, f"fit_{shape}")
+    u, v = np.indices((30, 30)).reshape(2, -1) - 14.5
+    covered = []
+    for _ in range(250):
+        noise = gaussian_filter(rng.normal(size=(50, 50)), smoothing)[10:40, 10:40].ravel() / 30
+        radius = 10 + noise + (0.2 * v if shape == "cone" else 0)
+        rolled = np.c_[radius * np.cos(u / 5), radius * np.sin(u / 5), v]
+        points = np.c_[u, v, noise] if shape == "plane" else rolled
+        found = fit(rng.permutation(points))
+        if shape == "plane":
+            errors, rows = [found.point[2], *found.normal[:2]], [2, 3, 4]
+        else:
+            true_radius = 10 + 0.2 * found.point[2] * (shape == "cone")
+            errors = [*found.point[:2], *found.direction[:2], found.radius - true_radius]
+            rows = [0, 1, 3, 4, 6]
+        covered.append(np.abs(errors) < 1.96 * np.sqrt(np.diag(found.covariance)[rows]))
+    assert 0.9 <= np.mean(covered) <= 0.98
+    assert_allclose(
+        np.diag(fit(points).covariance), np.diag(found.covariance), rtol=0.02, atol=1e-12
+    )
 
 
 def test_a_rectangles_intervals_cover():

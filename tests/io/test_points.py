@@ -1,5 +1,6 @@
 """Point files as people save them give the clean file's points, or a message with the line."""
 
+import numpy as np
 import openpyxl
 import pytest
 from numpy.testing import assert_array_equal
@@ -98,3 +99,33 @@ def test_groups_keep_their_names_and_order(tmp_path, encoding):
 def test_a_doubtful_file_is_refused_with_its_cause(tmp_path, content, message):
     with pytest.raises(ValueError, match=message):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("n,v,u\n0,-2.5,1686.965\n1,4,3.25\n2,0.125,5\n", ["U", "v"]),
+        (ROWS.replace(",", ",9,8,"), ["1", "4"]),
+    ],
+)
+def test_columns_are_chosen_by_name_or_number(tmp_path, content, columns):
+    assert_array_equal(read(tmp_path, content, columns=columns)[""], POINTS)
+    for wrong, message in (["w", "1"], "column"), (["1", "1"], "twice"), (["1"], "2 columns"):
+        with pytest.raises(ValueError, match=message):
+            read(tmp_path, content, columns=wrong)
+
+
+@pytest.mark.parametrize(
+    ("cell", "missing"),
+    [("-99.9990", "-99.999"), ("-99.999", "-99,999"), ("NaN", "nan"), ("", ""), ("n/a", "N/A")],
+)
+def test_only_declared_codes_are_missing(tmp_path, cell, missing):
+    content = f"x,y\n{ROWS}7,{cell}\n"
+    assert_array_equal(read(tmp_path, content, missing=[missing])[""], [*POINTS, [np.nan, np.nan]])
+    with pytest.raises(ValueError, match="line 6"):
+        read(tmp_path, content + "8,lost\n", missing=[missing])
+
+
+def test_an_xyz_file_has_its_coordinates_first(tmp_path):
+    (path := tmp_path / "scan.xyz").write_text("1.5 2 3 255 0 0\n4 5 6.5 0 255 0\n")
+    assert_array_equal(read_points(path, dimensions=(3,))[""], [[1.5, 2, 3], [4, 5, 6.5]])

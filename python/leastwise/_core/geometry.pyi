@@ -20,6 +20,7 @@ __all__ = [
     "angle_between",
     "distance_between",
     "enclosing_circle",
+    "find",
     "fit",
     "form",
     "intersection",
@@ -186,6 +187,13 @@ def fit(  # type: ignore[type-var]  # It returns the class of that shape.
     radius: float | None,
     nan_policy: str,
 ) -> _Fit: ...
+def find(
+    shapes: list[str],
+    points: ArrayLike,
+    count: int,
+    radii: tuple[float, float] | None,
+    nan_policy: str,
+) -> list[Any]: ...
 def restore(
     shape: str, state: object, points: object, prior: object, progress: object, survey: object
 ) -> Fit: ...

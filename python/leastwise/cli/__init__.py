@@ -13,6 +13,7 @@ from leastwise.cli.output import Failure
 _COMMANDS = (
     "demo",
     "fit",
+    "find",
     "teach",
     "edit",
     "measure",

@@ -1,6 +1,5 @@
 """``leastwise fit``: shapes from a file of points."""
 
-from math import degrees
 from pathlib import Path
 from typing import get_args
 
@@ -8,24 +7,26 @@ import click
 import numpy as np
 
 from leastwise import geometry
-from leastwise._core.geometry import shapes
+from leastwise.cli import _points
 from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option
 from leastwise.cli.output import Failure, flatten, picture, print_table, protect_inputs, write_csv
 from leastwise.io.points import read_points
-from leastwise.io.results import Row, to_json
+from leastwise.io.results import to_json
 
-_SHAPES = shapes()
 _MAX_PLOTTED = 24
 
 
 @click.command()
-@click.argument("shape", type=click.Choice(list(dict.fromkeys(name for name, _ in _SHAPES))))
+@click.argument("shape", type=click.Choice(_points.SHAPES))
 @click.argument("points", type=INPUT_FILE)
 @click.option("--group", metavar="COLUMN", help="Fit once for each value in this column.")
 @click.option(
     "--loss", type=click.Choice(get_args(geometry.Loss)), default="tukey", show_default=True
 )
 @click.option("--min-scale", type=float, help="Count departures up to about this as real form.")
+@click.option("--radius", type=float, help="Hold a circle, sphere or cylinder at this radius.")
+@_points.columns_option
+@_points.missing_option
 @json_option
 @output_option
 @plot_option
@@ -35,32 +36,43 @@ def fit(
     group: str | None,
     loss: geometry.Loss,
     min_scale: float | None,
+    radius: float | None,
+    columns: list[str] | None,
+    missing: tuple[str, ...],
     as_json: bool,
     output: Path | None,
     plot: Path | None,
 ) -> None:
-    """Fit a shape to the points in a CSV, text or xlsx file.
+    """Fit a shape to the points in a table or a scan.
 
-    The columns named x, y and z are used, or else the only columns of numbers. Angles are printed
-    in degrees.
+    The file is CSV, text, xlsx, NPY, PLY, PCD, LAS or LAZ. Of a table, the columns named x, y and z
+    are used, or else the only columns of numbers. Angles are printed in degrees.
     """
     protect_inputs([output, plot], [points])
-    dimensions = [dimension for name, dimension in _SHAPES if name == shape]
-    sets = read_points(points, dimensions=dimensions, group=group, flattens=shape == "circle")
-    attributes = _SHAPES[shape, next(iter(sets.values())).shape[1]]
-    parts = {name: components for name, components, _ in attributes}
-    fits = getattr(geometry, f"fit_{shape}s")(list(sets.values()), loss=loss, min_scale=min_scale)
+    if radius is not None and shape not in ("circle", "sphere", "cylinder"):
+        raise Failure(f"--radius is for a circle, sphere or cylinder, and not for the {shape}")
+    sets = read_points(
+        points,
+        dimensions=_points.dimensions_of([shape]),
+        group=group,
+        columns=columns,
+        missing=missing,
+        flattens=shape == "circle",
+    )
+    known = {} if radius is None else {"radius": radius}
+    fit_all = getattr(geometry, f"fit_{shape}s")
+    fits = fit_all(list(sets.values()), loss=loss, min_scale=min_scale, nan_policy="omit", **known)
     errors = fits.errors
     if group is None and errors:
         raise Failure(f"{points}: {errors[0]}")
 
     rows = []
     for index, name in enumerate(sets):
-        found = {"error": errors[index]} if index in errors else _describe(fits[index], attributes)
+        found = {"error": errors[index]} if index in errors else _points.describe(fits[index])
         # A column called "radius" may well be what the points are grouped by.
-        key = "group" if group in (*parts, "scale", "rms", "error") else group
+        key = "group" if group in (*dir(fits), "error") else group
         rows.append({key: name, **found} if key else found)
-    flat = [flatten(row, parts) for row in rows]
+    flat = [flatten(row, _points.PARTS) for row in rows]
     if as_json:
         click.echo(to_json(rows if group else rows[0]))
     else:
@@ -79,27 +91,11 @@ def fit(
         raise Failure(f"{len(errors)} of {len(fits)} groups could not be fitted")
 
 
-def _describe(result: geometry.Fit, attributes: list[tuple[str, list[str], bool]]) -> Row:
-    row = {
-        name: degrees(getattr(result, name)) if is_angle else getattr(result, name)
-        for name, _, is_angle in attributes
-    }
-    inliers = result.inliers
-    counts = {"n_points": len(inliers), "n_outliers": len(inliers) - np.count_nonzero(inliers)}
-    return {
-        **row,
-        "scale": result.scale,
-        "rms": result.rms,
-        **counts,
-        "converged": result.converged,
-    }
-
-
 def _draw(path: Path, results: dict[str, geometry.Fit], total: int) -> None:
     from leastwise import plot
     from leastwise.plot._canvas import literal
 
-    if total == 1 and (only := next(iter(results.values()), None)) and only.points.shape[1] == 2:
+    if total == 1 and (only := next(iter(results.values()), None)):
         with picture(path, (11, 4.5)) as figure:
             figure.suptitle(literal(*results))
             plot.fit(only, figure.add_subplot(1, 2, 1))

@@ -36,6 +36,7 @@ from leastwise.geometry._batches import (
     fit_rectangles,
     fit_spheres,
 )
+from leastwise.geometry._find import find_shapes
 from leastwise.geometry._fits import (
     Loss,
     NanPolicy,
@@ -85,6 +86,7 @@ __all__ = [
     "cylindricity",
     "distance_between",
     "enclosing_circle",
+    "find_shapes",
     "fit_circle",
     "fit_circles",
     "fit_cone",

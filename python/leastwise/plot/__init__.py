@@ -10,7 +10,7 @@ from leastwise.plot._bearing import (
     tolerance_study,
 )
 from leastwise.plot._camera import camera_residuals
-from leastwise.plot._geometry import fit, residuals
+from leastwise.plot._geometry import fit, residuals, shapes
 from leastwise.plot._inspection import overlay, roundness
 from leastwise.plot._learn import basis_images, thresholds
 from leastwise.plot._studies import gauge_chart
@@ -29,6 +29,7 @@ __all__ = [
     "probe_trace",
     "residuals",
     "roundness",
+    "shapes",
     "stability_curve",
     "thresholds",
     "tolerance_study",

@@ -12,7 +12,7 @@ use super::input::{PointRows, pace, request};
 use super::results::FitBase;
 use super::shapes::wrap;
 use crate::bindings::arrays::{Array, frozen, wrong_shape};
-use crate::bindings::call::{FitError, call};
+use crate::bindings::call::{FitError, Pace, call};
 use crate::error::{Error, Result, require_at_most};
 use crate::geometry::{Fit, MAX_POINTS, Set, ShapeKind, fit_all};
 
@@ -39,7 +39,9 @@ impl Batch {
         let fit = |kind: ShapeKind, sets: &[Set]| {
             let coordinates: usize = sets.iter().map(|(rows, _)| rows.len()).sum();
             require_at_most("the number of points", coordinates / kind.dimension(), MAX_POINTS)?;
-            call(points.py(), pace(coordinates + 500 * sets.len()), || {
+            // Any set may turn out to be a scene, whose search takes milliseconds.
+            let is_long = kind.is_costly() || sets.len() > 3;
+            call(points.py(), if is_long { Pace::Long } else { pace(coordinates) }, || {
                 Ok(Self { kind, fits: fit_all(kind, sets, request)? })
             })
         };

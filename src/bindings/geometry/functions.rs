@@ -9,16 +9,21 @@ use super::input::{PointRows, request};
 use super::results::{FitBase, Progress, Survey};
 use super::shapes::wrap;
 use crate::bindings::arrays::{Array, frozen};
+use crate::bindings::call::Pace;
 use crate::error::{Error, require_weights};
 use crate::geometry::form::{Form, Reference, cylindricity, flatness, roundness, straightness};
 use crate::geometry::relations::{self, Intersection};
-use crate::geometry::{self, AnyShape, Fit, Points, Quantity, Role, ShapeKind, fit_scan};
+use crate::geometry::{
+    self, AnyShape, Fit, NanPolicy, Points, Quantity, Role, ShapeKind, Wanted, find_shapes,
+    fit_scan,
+};
 use crate::solve::Termination;
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit, module)?)?;
+    module.add_function(wrap_pyfunction!(find, module)?)?;
     module.add_function(wrap_pyfunction!(restore, module)?)?;
     module.add_function(wrap_pyfunction!(form, module)?)?;
     module.add_function(wrap_pyfunction!(enclosing_circle, module)?)?;
@@ -46,6 +51,25 @@ fn fit<'py>(
     let weights = weights.as_ref().map(Array::as_slice);
     let fit = rows.call_on_scan(|kind, points| fit_scan(kind, points, weights, request))?;
     wrap(points.py(), fit, None)
+}
+
+#[pyfunction]
+fn find<'py>(
+    shapes: Vec<String>,
+    points: &Bound<'py, PyAny>,
+    count: usize,
+    radii: Option<[f64; 2]>,
+    nan_policy: &str,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let nan_policy = NanPolicy::from_name(nan_policy)?;
+    let read = |shape: &String| PointRows::read(points, ShapeKind::named(shape)?);
+    let readings = shapes.iter().map(read).collect::<PyResult<Vec<_>>>()?;
+    let rows = readings.first().ok_or_else(|| Error::invalid("shapes", "must not be empty"))?;
+    let wanted =
+        Wanted { kinds: &readings.iter().map(|rows| rows.kind).collect::<Vec<_>>(), radii };
+    let fits =
+        rows.call_at(Pace::Long, |_, points| find_shapes(wanted, points, count, nan_policy))?;
+    fits.into_iter().map(|fit| wrap(points.py(), fit, None)).collect()
 }
 
 /// Undoes `Fit.__reduce__`.

@@ -49,8 +49,17 @@ impl<'py> PointRows<'py> {
         &self,
         work: impl FnOnce(ShapeKind, Points) -> Result<T> + Send,
     ) -> PyResult<T> {
+        let count = self.array.len() / self.kind.dimension();
+        self.call_at(if self.kind.is_costly() { Pace::Long } else { pace(count) }, work)
+    }
+
+    /// The same, for work whose time the number of points does not tell.
+    pub fn call_at<T: Send>(
+        &self,
+        pace: Pace,
+        work: impl FnOnce(ShapeKind, Points) -> Result<T> + Send,
+    ) -> PyResult<T> {
         let (py, kind, dimension) = (self.array.py(), self.kind, self.kind.dimension());
-        let pace = pace(self.array.len() / dimension);
         // Sensors and OpenCV write single floats. Widening them in NumPy would cost a second copy.
         let dtype = self.array.dtype();
         if dtype.itemsize() == 4 && dtype.kind() == b'f' {
@@ -63,7 +72,7 @@ impl<'py> PointRows<'py> {
         call(py, pace, || work(kind, Points::from_scan(rows, dimension)))
     }
 
-    /// The same, but all must be finite.
+    /// As `call_on_scan`, but all must be finite.
     pub fn call<T: Send>(
         &self,
         work: impl FnOnce(ShapeKind, Points) -> Result<T> + Send,

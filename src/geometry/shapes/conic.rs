@@ -1,6 +1,6 @@
 //! Conics a x² + b xy + c y² + d x + e y + f = 0, from which an ellipse fit starts.
 
-use nalgebra::{Matrix2, Matrix3, Matrix6, Vector2, Vector6};
+use nalgebra::{Matrix3, Matrix6, Vector2, Vector6};
 
 use crate::geometry::eigen::symmetric_eigen;
 use crate::geometry::vector::Vector;
@@ -12,18 +12,19 @@ pub struct Conic(Vector6<f64>);
 pub type Axes = (Vector, Vector, f64, f64);
 
 impl Conic {
-    /// The conic through five points.
+    /// The conic through the origin and four other points.
     ///
     /// Two pairs of lines pass through the first four, and so does every blend of those pairs.
     #[inline(always)]
-    pub fn through(points: [Vector; 5]) -> Self {
-        let [p, q, r, s, fifth] = points.map(|point| Vector::new(point.x, point.y, 1.0));
-        let pair = |l: Vector, m: Vector| {
-            let (xy, x, y) = (l.x * m.y + l.y * m.x, l.x * m.z + l.z * m.x, l.y * m.z + l.z * m.y);
-            (Vector6::new(l.x * m.x, xy, l.y * m.y, x, y, l.z * m.z), l.dot(&fifth) * m.dot(&fifth))
+    pub fn through([q, r, s, [x, y]]: [[f64; 2]; 4]) -> Self {
+        // The line from the origin to `to`, times the line from `a` to `b`.
+        let pair = |to: [f64; 2], a: [f64; 2], b: [f64; 2]| {
+            let (l, m) = ([-to[1], to[0]], [a[1] - b[1], b[0] - a[0], a[0] * b[1] - a[1] * b[0]]);
+            let xy = l[0] * m[1] + l[1] * m[0];
+            let terms = Vector6::new(l[0] * m[0], xy, l[1] * m[1], l[0] * m[2], l[1] * m[2], 0.0);
+            (terms, (l[0] * x + l[1] * y) * (m[0] * x + m[1] * y + m[2]))
         };
-        let (first, first_miss) = pair(p.cross(&q), r.cross(&s));
-        let (second, second_miss) = pair(p.cross(&r), q.cross(&s));
+        let ((first, first_miss), (second, second_miss)) = (pair(q, r, s), pair(r, q, s));
         Self(first * second_miss - second * first_miss)
     }
 
@@ -56,10 +57,16 @@ impl Conic {
         let center = Vector2::new(b * e - 2.0 * c * d, b * d - 2.0 * a * e) * discriminant.recip();
         let level = -f - 0.5 * (d * center.x + e * center.y);
         // The inverse of the quadratic form has the squared semi-axes as its eigenvalues.
-        let inverse = Matrix2::new(c, -0.5 * b, -0.5 * b, a) * (4.0 * level / discriminant);
-        let (squares, directions) = symmetric_eigen(inverse);
-        let direction = directions.column(0).push(0.0);
-        (squares[1] > 0.0 && squares[0].is_finite())
-            .then(|| (center.push(0.0), direction, squares[0].sqrt(), squares[1].sqrt()))
+        let factor = 4.0 * level * discriminant.recip();
+        let (mean, excess, coupling) =
+            (0.5 * factor * (a + c), 0.5 * factor * (c - a), -0.5 * factor * b);
+        let spread = (excess * excess + coupling * coupling).sqrt();
+        let (x, y) =
+            if excess < 0.0 { (coupling, spread - excess) } else { (spread + excess, coupling) };
+        let direction = if spread > 0.0 { Vector::new(x, y, 0.0) } else { Vector::x() };
+        (mean > spread && mean.is_finite()).then(|| {
+            let direction = direction * direction.norm().recip();
+            (center.push(0.0), direction, (mean + spread).sqrt(), (mean - spread).sqrt())
+        })
     }
 }

@@ -123,7 +123,7 @@ impl Shape for Ellipse {
     const DIMENSION: usize = 2;
     const MINIMAL: usize = 5;
     const SPAN: usize = 2;
-    const FINALISTS: usize = 4;
+    const FINALISTS: usize = 5;
     const ATTRIBUTES: &[Entry<Self>] = &[
         (Defining.of("center", Coordinates), |ellipse| ellipse.center),
         (Defining.of("semi_axes", Parts(&["major", "minor"])), |ellipse| {
@@ -135,8 +135,12 @@ impl Shape for Ellipse {
     #[inline(always)]
     fn through(Cloud { points, .. }: &Cloud, rows: &[usize]) -> impl IntoIterator<Item = Self> {
         let origin = points.get(rows[0]);
-        let unit = (points.get(rows[1]) - origin).amax();
-        let scaled = std::array::from_fn(|index| (points.get(rows[index]) - origin) * unit.recip());
+        let chord = points.get(rows[1]) - origin;
+        let unit = chord.x.abs() + chord.y.abs();
+        let mut scaled = [[0.0; 2]; 4];
+        for (scaled, &row) in scaled.iter_mut().zip(&rows[1..]) {
+            *scaled = ((points.get(row) - origin) * unit.recip()).xy().into();
+        }
         Self::from_conic(&Conic::through(scaled), &origin, unit)
     }
 
@@ -168,14 +172,15 @@ impl Shape for Ellipse {
         self.contact(at).distance
     }
 
-    /// Sampson's distance: the implicit function over the length of its gradient.
+    /// Sampson's distance, with a polynomial in place of the root and the division. It is within a
+    /// third of the truth for axes of up to 3 to 1, and too small near the ends of longer ones.
     #[inline(always)]
     fn rough_distance<S: Simd>(&self, at: Lanes<S>) -> f64x8<S> {
         let offset = at.relative_to(&self.center);
         let x = offset.dot(&(self.direction * self.major.recip()));
         let y = offset.dot(&(self.across() * self.minor.recip()));
-        let (slope_x, slope_y) = (x * (2.0 / self.major), y * (2.0 / self.minor));
-        (x * x + y * y - 1.0) / (slope_x * slope_x + slope_y * slope_y).sqrt()
+        let (to_end, rise) = ((x * x).min(1.0), (self.major - self.minor).min(self.minor));
+        y.mul_add(y, x.mul_add(x, -1.0)) * (to_end * to_end).mul_add(0.5 * rise, 0.5 * self.minor)
     }
 
     #[inline(always)]
@@ -191,6 +196,10 @@ impl Shape for Ellipse {
 
     fn radius(&self) -> f64 {
         self.minor
+    }
+
+    fn extent(&self) -> f64 {
+        self.major
     }
 
     fn movement(&self, next: &Self) -> f64 {

@@ -114,6 +114,10 @@ impl<const D: usize> Shape for Line<D> {
         f64::INFINITY
     }
 
+    fn extent(&self) -> f64 {
+        self.extent
+    }
+
     #[inline]
     fn movement(&self, next: &Self) -> f64 {
         let turn = self.direction.cross(&next.direction).norm();

@@ -79,6 +79,10 @@ impl Shape for Plane {
         f64::INFINITY
     }
 
+    fn extent(&self) -> f64 {
+        self.extent
+    }
+
     fn movement(&self, next: &Self) -> f64 {
         let shift = (next.point - self.point).dot(&next.normal).abs();
         shift + next.extent * self.normal.cross(&next.normal).norm()

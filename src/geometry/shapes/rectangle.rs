@@ -119,6 +119,19 @@ impl Shape for Rectangle {
         boxes
     }
 
+    /// By the nearer end, by the nearer long side, and by the corners.
+    fn stretched_to(&self, point: &Vector) -> Vec<Self> {
+        let offset = point - self.center;
+        let (x, y) = (offset.dot(&self.direction), offset.dot(&quarter_turn(&self.direction)));
+        let (along, across) = (0.5 * (x.abs() - self.major), 0.5 * (y.abs() - self.minor));
+        let end = self.moved(&Vector6::new(along * x.signum(), 0.0, along, 0.0, 0.0, 0.0), 0);
+        let side = self.moved(&Vector6::new(0.0, across * y.signum(), 0.0, across, 0.0, 0.0), 0);
+        let roundness = 2.0 * ((2.0 * along * across).sqrt() - along - across) / self.minor;
+        let is_in_corner = along.max(across) < 0.0 && roundness <= 1.0;
+        let corners = is_in_corner.then_some(Self { roundness, ..*self });
+        [end, side, corners].into_iter().flatten().collect()
+    }
+
     /// The cost has kinks where a point changes sides, so no step is trusted unchecked.
     #[inline(always)]
     fn refit<S: Simd>(&self, simd: S, cloud: &Cloud, weights: &[f64]) -> Option<Self> {
@@ -143,6 +156,10 @@ impl Shape for Rectangle {
 
     fn radius(&self) -> f64 {
         self.minor
+    }
+
+    fn extent(&self) -> f64 {
+        self.major
     }
 
     fn movement(&self, next: &Self) -> f64 {

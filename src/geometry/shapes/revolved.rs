@@ -205,6 +205,10 @@ impl<const K: usize> Shape for Revolved<K> {
         self.local_radius().abs()
     }
 
+    fn extent(&self) -> f64 {
+        self.extent
+    }
+
     fn movement(&self, next: &Self) -> f64 {
         let turn = (next.axis.direction - self.axis.direction).norm();
         let opening = (next.sine - self.sine).abs() + (next.cosine - self.cosine).abs();
@@ -229,7 +233,7 @@ impl<const K: usize> Shape for Revolved<K> {
             false => mostly_positive(&self.axis.direction),
         };
         let [low, high] = self.axis.range(support.inliers());
-        Ok(Self { sine: self.sine.abs(), length: high - low, ..self })
+        Ok(Self { sine: self.sine.abs(), extent: support.extent, length: high - low, ..self })
     }
 
     fn element(&self) -> Element {

@@ -179,6 +179,10 @@ impl<const D: usize, const K: usize> Shape for Round<D, K> {
         Round::radius(self)
     }
 
+    fn extent(&self) -> f64 {
+        self.extent
+    }
+
     #[inline]
     fn movement(&self, next: &Self) -> f64 {
         let bend = 0.5 * self.extent * (next.curvature - self.curvature).abs();

@@ -99,6 +99,10 @@ impl Shape for SpaceCircle {
         self.radius
     }
 
+    fn extent(&self) -> f64 {
+        self.radius
+    }
+
     fn movement(&self, next: &Self) -> f64 {
         let tilt = self.radius * (next.normal - self.normal).norm();
         (next.center - self.center).norm() + (next.radius - self.radius).abs() + tilt

@@ -1,36 +1,32 @@
-//! The sandwich covariance of a fitted shape, allowing for noise that is correlated along it.
-//!
-//! Neighbouring points of a real edge err together, and treating them as independent gives standard
-//! errors about three times too small. The noise is taken as AR(1), with correlation matrix
-//! C = rho^|i - j| in order along the shape. For a Jacobian J = Q T⁻¹ with orthonormal Q,
+//! The sandwich covariance of an M-estimate. For a Jacobian J = Q T⁻¹ with orthonormal Q, and noise
+//! of correlation matrix C,
 //!
 //! ```text
 //! covariance = variance T (Qᵀ C Q) Tᵀ
 //! ```
 //!
-//! Fitting removes correlation from the residuals, so rho is the value whose *expected* lag-one
-//! ratio after fitting equals the observed one. The result is widened by Student's t for the
-//! effective number of points, so that ±1.96 standard errors cover 95%.
+//! It is widened by Student's t, so that ±1.96 standard errors cover 95%.
 
 use nalgebra::{DMatrix, SMatrix, SVector};
 
-use super::result::Fit;
-use super::shape::Differentiable;
-use super::shapes::with_shape;
+use super::{serial, spatial};
+use crate::geometry::result::Fit;
+use crate::geometry::shape::Differentiable;
+use crate::geometry::shapes::with_shape;
+use crate::geometry::vector::Vector;
 use crate::runtime::simd::*;
 use crate::solve::loss::Loss;
 
-/// Both bound the search for rho, and were chosen by hand.
-const MAX_CORRELATION: f64 = 0.995;
-const CORRELATION_STEPS: usize = 12;
 /// What the losses' tuning constants are set to give on Gaussian noise.
 const ROBUST_EFFICIENCY: f64 = 0.95;
 
-/// The points that have a say, in order along the shape.
+/// The points that have a say, in order along a curve.
 struct Sample<'a> {
     fit: &'a Fit,
     rows: Vec<usize>,
     weights: Vec<f64>,
+    /// Where they lie, on a surface.
+    places: Option<Vec<Vector>>,
 }
 
 impl Fit {
@@ -39,8 +35,11 @@ impl Fit {
         let weights = self.robust_weights(&self.residuals());
         let has_say = |&row: &usize| weights[row] * self.prior_of(row) > 0.0;
         let mut rows = (0..self.points.len()).filter(has_say).collect();
-        self.shape.sort_along(&mut rows, &self.shape.feet(&self.points));
-        let sample = Sample { fit: self, rows, weights };
+        let feet = self.shape.feet(&self.points);
+        self.shape.sort_along(&mut rows, &feet);
+        let is_surface = self.shape.dimension() - self.shape.kind().codimension() == 2;
+        let places = is_surface.then(|| rows.iter().map(|&row| feet.get(row)).collect());
+        let sample = Sample { fit: self, rows, weights, places };
         with_shape!(&self.shape, shape => sample.covariance(shape))
     }
 }
@@ -72,7 +71,7 @@ impl Sample<'_> {
         linearised: &[(f64, SVector<f64, K>)],
         codimension: usize,
     ) -> SMatrix<f64, K, K> {
-        let Self { fit, rows, weights } = self;
+        let Self { fit, rows, weights, places } = self;
         let root_prior = |row: usize| fit.prior_of(row).sqrt();
         let mut basis: Vec<_> =
             rows.iter().map(|&row| linearised[row].1 * root_prior(row)).collect();
@@ -81,9 +80,10 @@ impl Sample<'_> {
         let influence = |&row: &usize| root_prior(row) * weights[row] * linearised[row].0;
         let influences: Vec<f64> = rows.iter().map(influence).collect();
         let squares: f64 = influences.iter().map(|value| value * value).sum();
-        let lagged: f64 = influences.windows(2).map(|pair| pair[0] * pair[1]).sum();
-        let observed = if squares > 0.0 && rows.len() > K + 2 { lagged / squares } else { -1.0 };
-        let noise = Noise::matching(&basis, observed);
+        let noise = match places {
+            Some(places) => spatial::noise(places, &basis, &influences),
+            None => serial::noise(&basis, &influences),
+        };
 
         let loss = fit.options.loss;
         let variance = match fit.options.scale {
@@ -91,12 +91,8 @@ impl Sample<'_> {
             Some(scale) => scale * scale / ROBUST_EFFICIENCY,
             None if rows.len() <= K => f64::NAN,
             None => {
-                let count = rows.len() as f64;
-                // A large rho is itself uncertain. The cost of that was set by simulation.
-                let effective = (count - K as f64) * (1.0 - noise.rho) / (1.0 + noise.rho);
-                let freedom = effective / (1.0 + 3.0 * noise.rho);
                 squares / noise.expected_squares
-                    * (student_widening(freedom) / self.mean_slope(codimension)).powi(2)
+                    * (student_widening(noise.freedom) / self.mean_slope(codimension)).powi(2)
             }
         };
         to_parameters * noise.projected * to_parameters.transpose() * variance
@@ -111,61 +107,6 @@ impl Sample<'_> {
             if codimension == 2 { radial.midpoint(weight) } else { radial }
         };
         self.rows.iter().map(slope).sum::<f64>() / self.rows.len() as f64
-    }
-}
-
-/// What AR(1) noise of unit variance does to a fit.
-struct Noise<const K: usize> {
-    rho: f64,
-    /// Qᵀ C Q.
-    projected: SMatrix<f64, K, K>,
-    /// The expected sum of squared residuals.
-    expected_squares: f64,
-    /// The expected lag-one ratio of the residuals.
-    expected_ratio: f64,
-}
-
-impl<const K: usize> Noise<K> {
-    fn matching(basis: &[SVector<f64, K>], observed_ratio: f64) -> Self {
-        let count = basis.len() as f64;
-        // Beyond this, fewer than about two independent points would remain.
-        let most = (1.0 - 4.0 / count).clamp(0.0, MAX_CORRELATION);
-        let mut noise = Self::new(basis, observed_ratio.clamp(0.0, most));
-        for _ in 0..CORRELATION_STEPS {
-            let rho = (noise.rho + observed_ratio - noise.expected_ratio).clamp(0.0, most);
-            if rho.is_nan() || (rho - noise.rho).abs() < 0.01 * (1.0 - rho) {
-                break;
-            }
-            noise = Self::new(basis, rho);
-        }
-        noise
-    }
-
-    /// With L the matrix that averages neighbours and M = I - Q Qᵀ, the ratio is
-    /// tr(M L M C) / tr(M C). Each product with C is a running sum, so the cost is linear.
-    fn new(basis: &[SVector<f64, K>], rho: f64) -> Self {
-        let zero = SVector::<f64, K>::zeros();
-        let (mut running, mut running_averaged) = (zero, zero);
-        let (mut half_projected, mut averaged_gram) =
-            (SMatrix::zeros(), SMatrix::<f64, K, K>::zeros());
-        let (mut mixed, mut own) = (0.0, SMatrix::<f64, K, K>::zeros());
-        for (index, row) in basis.iter().enumerate() {
-            let neighbour = |index: usize| basis.get(index).unwrap_or(&zero);
-            let averaged = 0.5 * (neighbour(index.wrapping_sub(1)) + neighbour(index + 1));
-            running = rho * running + row;
-            mixed += averaged.dot(&running) + rho * row.dot(&running_averaged);
-            running_averaged = rho * running_averaged + averaged;
-            half_projected += row * running.transpose();
-            own += SMatrix::from_diagonal(&row.component_mul(row));
-            averaged_gram += row * averaged.transpose();
-        }
-        let projected = half_projected + half_projected.transpose() - own;
-        let count = basis.len() as f64;
-        let expected_squares = count - projected.trace();
-        let lagged = (count - 1.0) * rho - 2.0 * mixed + averaged_gram.dot(&projected);
-        // The mean of a ratio falls short of the ratio of the means by this much.
-        let expected_ratio = lagged / expected_squares - 2.0 * rho / count;
-        Self { rho, projected, expected_squares, expected_ratio }
     }
 }
 
