@@ -173,8 +173,8 @@ def _local(result: Any) -> FloatArray:
         return offsets
     first = np.eye(3)[np.abs(axis).argmin()]
     first = (first - axis * (first @ axis)) / np.sqrt(1 - (first @ axis) ** 2)
-    offsets = offsets @ np.column_stack([first, np.cross(axis, first), axis])
-    return offsets
+    turned: FloatArray = offsets @ np.column_stack([first, np.cross(axis, first), axis])
+    return turned
 
 
 def _drawn(result: Fit) -> BoolArray:

@@ -28,7 +28,7 @@ const FIELDS: [(i32, f64, f64); 11] = [
     (2, 4.0, 0.02),
     (2, 2.0, 0.3),
 ];
-const ODDS_ON_WHITE: f64 = 20.0;
+const ODDS_ON_WHITE: f64 = 25.0;
 
 /// `basis` and `influences` have an entry for each of the `feet`.
 pub fn noise<const K: usize>(
