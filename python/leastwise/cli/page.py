@@ -112,9 +112,6 @@ def _summary(batch: Batch, name: str) -> dict[str, Any]:
     check, series = batch.recipe.checks[name], np.array(batch.values[name])
     values, failing = series[np.isfinite(series)], batch.failing[name]
     unit = check.own_unit or batch.recipe.unit
-    # An angle's lone maximum bounds a tilt either way, which is never negative.
-    is_tilt = check.measure == "angle" and check.limits[0] is None
-    non_negative = check.is_zone or is_tilt
     return {
         "name": name,
         "limits": check.limits,
@@ -123,6 +120,6 @@ def _summary(batch: Batch, name: str) -> dict[str, Any]:
         "failed": len(failing),
         "mean": values.mean() if len(values) else None,
         "capability": len(values) > 1
-        and capability(values, *check.limits, non_negative=non_negative),
+        and capability(values, *check.limits, non_negative=check.is_non_negative),
         "chart": len(values) and page_pictures.run_chart(series, failing, check.limits, unit),
     }

@@ -99,6 +99,11 @@ class Check(Section, tag_field="measure", kw_only=True, frozen=True):
         return self.nominal + below, self.nominal + above
 
     @property
+    def is_non_negative(self) -> bool:
+        """Whether zero bounds its values, so that they cannot be normal."""
+        return self.is_zone
+
+    @property
     def uses(self) -> tuple[str, ...]:
         """All features without which it cannot be measured."""
         return self.of
@@ -287,6 +292,10 @@ class Angle(Check, tag="angle", frozen=True):
         super().__post_init__()
         if self.min is None and self.max is not None and self.max >= 90:
             raise ValueError("max alone bounds the acute angle, which is at most 90: give min too")
+
+    @property
+    def is_non_negative(self) -> bool:
+        return self.limits[0] is None
 
     def _value(self, first: Element, second: Element) -> Any:
         return degrees(geometry.angle_between(first.fit, second.fit))
