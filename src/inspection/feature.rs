@@ -12,7 +12,7 @@ use super::settings::Settings;
 use super::track::{Station, Track, farthest};
 use super::view::View;
 use crate::error::Result;
-use crate::geometry::{Fit, Points, fit};
+use crate::geometry::{Fit, Points, fit, least_squares_from};
 use crate::solve::irls::Options;
 use crate::solve::loss::{Loss, OUTLIER_SCALES};
 use crate::solve::order::median;
@@ -232,7 +232,7 @@ impl<'a> Search<'a> {
         };
         let surface: Vec<Point> =
             (0..found.len()).map(|row| points.get(row).xy() - moved(row)).collect();
-        let fit = self.fit(points, &surface, &departures)?;
+        let fit = self.fit(track, points, &surface, &departures)?;
 
         // Where calipers overlap, one alone that finds nothing is noise: its neighbours saw the edge.
         let least = if 2.0 * spacing <= settings.filter.width as f64 { 2 } else { 1 };
@@ -266,7 +266,13 @@ impl<'a> Search<'a> {
     }
 
     /// By default, least squares on the `surface`. Another loss, or a given scale, gets the points.
-    fn fit(&self, points: Points, surface: &[Point], departures: &Departures) -> Result<Fit> {
+    fn fit(
+        &self,
+        track: &Track,
+        points: Points,
+        surface: &[Point],
+        departures: &Departures,
+    ) -> Result<Fit> {
         let (kind, options) = (self.track.kind(), self.settings.options);
         let at_tolerance = 2.0 * departures.tolerance / OUTLIER_SCALES;
         if options.loss != Loss::Tukey || options.scale.is_some() {
@@ -279,7 +285,12 @@ impl<'a> Search<'a> {
         let weights = &departures.weights;
         let prior = (weights.iter().any(|&w| w < 1.0) && weights.iter().any(|&w| w > 0.0))
             .then(|| weights.clone());
-        Ok(Fit { points, prior, ..fit(kind, cleaned, None, options)? })
+        let fitted = match track {
+            // Their direct fits are slow, and no nearer than the track.
+            Track::Oval(_) | Track::Rectangle { .. } => least_squares_from(track.shape(), cleaned),
+            _ => fit(kind, cleaned, None, options),
+        };
+        Ok(Fit { points, prior, options, ..fitted? })
     }
 }
 

@@ -162,7 +162,7 @@ def _text(
     limits = "".join(
         f"max_{kind} = {widened[kind]}  # from the good parts; usually {limit}\n"
         if kind in widened
-        else f"# max_{kind} = {limit}\n"
+        else f"# max_{kind} = {limit}  # {head['unit']}\n"
         for kind, limit in usual.items()
     )
     return f"""# Keys that end in _px are in pixels of the reference. Other lengths are in the unit.
