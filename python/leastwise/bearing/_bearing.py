@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -65,7 +66,7 @@ class Bearing(Record):
                 raise ValueError(f"grid must be a pair (around, along), not {self.grid!r}")
             vars(self)["grid"] = tuple(whole("grid", nodes) for nodes in self.grid)
         lands |= {"cavitation": str(self.cavitation), "regime": str(self.regime)}
-        vars(self)["_core"] = core.Bearing(self.__getstate__() | lands)
+        vars(self)["_core"] = core.Bearing(vars(self) | lands)
 
     def _parts(self, name: str, kind: type[Record]) -> list[tuple[Any, ...]]:
         """Make a tuple of a field that lists parts, and return the numbers of each."""
@@ -73,7 +74,7 @@ class Bearing(Record):
         vars(self)[name] = parts = tuple(given) if isinstance(given, Iterable) else (given,)
         if not all(isinstance(part, kind) for part in parts):
             raise TypeError(f"{name} must hold {kind.__name__} objects, not {given!r}")
-        return [tuple(part.__getstate__().values()) for part in parts]
+        return [*map(attrgetter(*kind._shown), parts)]
 
     def film(
         self,

@@ -20,7 +20,8 @@ class Record:
     def _convert(self, **kinds: str) -> None:
         """Make a float in SI units of each named field, which is a quantity of that kind."""
         for name, kind in kinds.items():
-            vars(self)[name] = si_number(name, getattr(self, name), kind)
+            if type(value := getattr(self, name)) is not float:
+                vars(self)[name] = si_number(name, value, kind)
 
     def __repr__(self) -> str:
         shown = (f"{name}={_brief(getattr(self, name))}" for name in self._shown)
