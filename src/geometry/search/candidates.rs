@@ -16,6 +16,8 @@ use crate::solve::loss::OUTLIER_SCALES;
 const SUBSETS: usize = 128;
 const FINALISTS: usize = 3;
 const ROUNDS: usize = 8;
+/// Clutter spoils most estimated normals, so a shape that needs them gets this many times the tasks.
+const FROM_NORMALS: usize = 3;
 /// In a round, weights fall to zero at this many half widths of the band.
 const CUTOFF: f64 = 3.0;
 /// In a round, a shape with short parts is stretched to this many points.
@@ -28,7 +30,11 @@ pub fn candidates(
     scene: Scene,
     tasks: usize,
 ) -> Result<Vec<Scored>> {
-    let jobs = kinds.iter().flat_map(|&kind| (0..tasks).map(move |task| (kind, tasks + task)));
+    let share =
+        |kind: ShapeKind| if kind.is_costly() && kind.dimension() == 3 { FROM_NORMALS } else { 1 };
+    let jobs = kinds
+        .iter()
+        .flat_map(|&kind| (0..tasks * share(kind)).map(move |task| (kind, tasks + task)));
     let found = parallel_map(jobs, |(kind, seed)| {
         let data = (kind, sample.clone());
         vectorized!(simd => task(simd, &mut Problem::new(&data, None), scene, seed as u64))
