@@ -54,8 +54,9 @@ def find_line(
         Which edges count.
     loss, scale, min_scale
         By default the fit is least squares, after burrs and chips that leave the edge's own form
-        by 0.9 to 1.8 px or more have been moved back onto it. `min_scale` widens that to 4.685 times
-        its value. With another `loss`, or a `scale`, they are as for `leastwise.geometry.fit_line`.
+        by 0.9 to 1.8 px or more have been moved back onto it. `min_scale` widens that to 4.685
+        times its value. With another `loss`, or a `scale`, they are as for
+        `leastwise.geometry.fit_line`.
 
     Returns
     -------
