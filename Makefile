@@ -32,9 +32,10 @@ docs: $(VENV)/built $(VENV)/group-docs
 	$(BIN)/mkdocs build --strict
 
 # adelie pins NumPy 1, which would slow the other peers. It runs on NumPy 2.
+# A peer that allocates whole frames would pay for page faults, were freed memory given back.
 bench: $(VENV)/built $(VENV)/group-bench
 	$(PIP) install --no-deps adelie
-	$(BIN)/python -m benches $(SUITES)
+	MALLOC_TRIM_THRESHOLD_=1000000000 MALLOC_MMAP_THRESHOLD_=1000000000 $(BIN)/python -m benches $(SUITES)
 
 wheel: $(VENV)/group-build $(VENV)/group-wheel
 	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --locked --zig --compatibility manylinux2014 --out dist
