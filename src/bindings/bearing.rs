@@ -5,10 +5,11 @@ use std::sync::Arc;
 use nalgebra::Matrix2;
 use ndarray::{Array1, Array2, ArrayD, Ix1, Ix2};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyString};
+use pyo3::types::{PyFloat, PyString};
 
 use super::arrays::{Array, frozen, wrong_shape};
 use super::call::{Pace, call};
+use super::fields::{Fields, fields};
 use crate::bearing::{
     self, Cavitation, Criterion, Dam, Groove, Grooves, Lobes, Method, OperatingPoint, Outcome,
     Pads, Regime, Specification, Vector,
@@ -26,16 +27,6 @@ const METHODS: &[(&str, Option<Method>)] = &[
     ("orbit_width", Some(Method::Simulated(Criterion::OrbitWidth))),
     ("floquet", Some(Method::Floquet)),
 ];
-
-type Fields<'py> = PyResult<Bound<'py, PyDict>>;
-
-macro_rules! fields {
-    ($py:expr; $($name:ident: $value:expr),* $(,)?) => {{
-        let fields = PyDict::new($py);
-        $(fields.set_item(pyo3::intern!($py, stringify!($name)), $value)?;)*
-        Ok(fields)
-    }};
-}
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("REVOLUTIONS_PER_REPORT", bearing::Rotor::REVOLUTIONS_PER_REPORT)?;
@@ -149,7 +140,7 @@ impl Bearing {
         speed: f64,
         velocity: &Bound<'py, PyAny>,
         journal_angle: f64,
-    ) -> Fields<'py> {
+    ) -> PyResult<Fields<'py>> {
         let py = position.py();
         let (position, velocity) = (vector("position", position)?, vector("velocity", velocity)?);
         let film =
@@ -171,7 +162,7 @@ impl Bearing {
         load_angle: f64,
         whirl_ratio: f64,
         progress: Option<Py<PyAny>>,
-    ) -> Fields<'py> {
+    ) -> PyResult<Fields<'py>> {
         let py = loads.py();
         let (loads, speeds) =
             (Array::<f64>::read("load", loads)?, Array::<f64>::read("speed", speeds)?);
@@ -260,7 +251,7 @@ impl Rotor {
         revolutions: f64,
         start: Option<&Bound<'py, PyAny>>,
         progress: Option<Py<PyAny>>,
-    ) -> Fields<'py> {
+    ) -> PyResult<Fields<'py>> {
         let (start, report) =
             (start.map(|start| vector("start", start)).transpose()?, reporter(progress));
         let orbit = call(py, Pace::Long, || self.0.orbit(speed, revolutions, start, &report))?;
@@ -281,7 +272,7 @@ impl Rotor {
         })
     }
 
-    fn modes<'py>(&self, py: Python<'py>, speed: f64) -> Fields<'py> {
+    fn modes<'py>(&self, py: Python<'py>, speed: f64) -> PyResult<Fields<'py>> {
         let modes = call(py, Pace::Long, || self.0.modes(speed))?;
         fields!(py;
             frequency: values(py, modes.iter().map(|mode| mode.whirl_ratio * speed).collect()),
@@ -290,7 +281,7 @@ impl Rotor {
     }
 
     /// With the share of the unbalance that gives it.
-    fn least_threshold<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyDict>, f64)> {
+    fn least_threshold<'py>(&self, py: Python<'py>) -> PyResult<(Fields<'py>, f64)> {
         let (onset, share) = call(py, Pace::Long, || self.0.least_threshold())?;
         Ok((threshold_fields(py, onset)?, share))
     }
@@ -329,7 +320,7 @@ fn thresholds<'py>(
     call(py, Pace::Long, || parallel_map(&jobs, onset))?.into_iter().map(convert).collect()
 }
 
-fn threshold_fields(py: Python<'_>, onset: bearing::Threshold) -> Fields<'_> {
+fn threshold_fields(py: Python<'_>, onset: bearing::Threshold) -> PyResult<Fields<'_>> {
     fields!(py;
         speed: onset.speed,
         eccentricity_ratio: onset.eccentricity_ratio,
@@ -341,7 +332,7 @@ fn threshold_fields(py: Python<'_>, onset: bearing::Threshold) -> Fields<'_> {
 }
 
 #[pyfunction]
-fn log_decrement<'py>(signal: &Bound<'py, PyAny>, period: f64) -> Fields<'py> {
+fn log_decrement<'py>(signal: &Bound<'py, PyAny>, period: f64) -> PyResult<Fields<'py>> {
     let (py, signal) = (signal.py(), Array::<f64, Ix1>::read("signal", signal)?);
     let signal = signal.as_slice();
     let found = call(py, Pace::of(300 * signal.len()), || bearing::log_decrement(signal, period))?;
@@ -354,7 +345,7 @@ fn orbit_width<'py>(
     center: Option<&Bound<'py, PyAny>>,
     rays: usize,
     period: f64,
-) -> Fields<'py> {
+) -> PyResult<Fields<'py>> {
     let (py, xy) = (xy.py(), Array::<f64, Ix2>::read("xy", xy)?);
     if xy.shape()[1] != 2 {
         return Err(wrong_shape("xy", "have two columns", xy.shape()));

@@ -4,10 +4,10 @@ use nalgebra::Matrix3;
 use ndarray::ArrayD;
 use numpy::{IntoPyArray, PyArrayDyn};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use super::arrays::{Array, wrong_shape};
 use super::call::{Pace, call};
+use super::fields::{Fields, fields};
 use super::inspection::Frame;
 use crate::error::{Error, require_finite};
 use crate::inspection::Point;
@@ -101,17 +101,18 @@ impl Calibration {
     }
 
     /// The arguments that make its `Lens`.
-    fn terms<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (camera, terms) = (&self.0.camera, PyDict::new(py));
+    fn terms<'py>(&self, py: Python<'py>) -> PyResult<Fields<'py>> {
+        let camera = &self.0.camera;
         let (distortion, pair) = (camera.distortion(), |point: &Point| [point.x, point.y]);
-        terms.set_item("size_px", camera.size)?;
-        terms.set_item("center_px", pair(&distortion.center))?;
-        terms.set_item("aspect", distortion.aspect)?;
-        terms.set_item("radial", distortion.radial)?;
-        terms.set_item("homography", camera.homography().transpose().data.0)?;
-        terms.set_item("area_px", camera.area().iter().map(pair).collect::<Vec<_>>())?;
-        terms.set_item("decentering", pair(&distortion.decentering))?;
-        Ok(terms)
+        fields!(py;
+            size_px: camera.size,
+            center_px: pair(&distortion.center),
+            aspect: distortion.aspect,
+            radial: distortion.radial,
+            homography: camera.homography().transpose().data.0,
+            area_px: camera.area().iter().map(pair).collect::<Vec<_>>(),
+            decentering: pair(&distortion.decentering),
+        )
     }
 
     #[getter]

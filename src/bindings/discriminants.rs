@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, wrong_shape};
 use super::call::{Pace, call};
+use super::fields::{Fields, fields};
 use super::samples::*;
 use crate::learn::discriminants::cross_validation::{self, Fold};
 use crate::learn::discriminants::side_information::{self, Knowledge};

@@ -8,6 +8,7 @@ mod bearing;
 mod call;
 mod camera;
 mod discriminants;
+mod fields;
 mod geometry;
 mod inspection;
 mod regression;

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 
 use super::arrays::Array;
 use super::call::{Pace, call};
+use super::fields::{Fields, fields};
 use super::samples::*;
 use crate::error::Result;
 use crate::learn::regression::linear::Observations;

@@ -1,12 +1,13 @@
-//! What the estimators' bindings share: samples of any storage and labels in, named fields out.
+//! What the estimators' bindings share: samples of any storage and labels in, projections out.
 
 use ndarray::{Ix1, Ix2};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::PyTuple;
 
 use super::arrays::{Array, borrow_as};
 use super::call::Pace;
+use super::fields::{Fields, fields};
 use crate::error::Result;
 use crate::learn::classes::Classes;
 use crate::learn::projection::Projection;
@@ -17,20 +18,6 @@ use crate::linalg::sparse::Sparse;
 pub type Object<'py> = Bound<'py, PyAny>;
 pub type Vector<'py> = Bound<'py, PyArray1<f64>>;
 pub type Table<'py> = Bound<'py, PyArray2<f64>>;
-pub type Fields<'py> = Bound<'py, PyDict>;
-
-/// Named results, added to new [`Fields`] or to those given: `fields!(py; rank: 3, scale: 0.5)`.
-macro_rules! fields {
-    ($py:expr; $($name:ident: $value:expr),* $(,)?) => {
-        fields!(in pyo3::types::PyDict::new($py); $($name: $value),*)
-    };
-    (in $fields:expr; $($name:ident: $value:expr),* $(,)?) => {{
-        let fields = $fields;
-        $(fields.set_item(pyo3::intern!(fields.py(), stringify!($name)), $value)?;)*
-        PyResult::Ok(fields)
-    }};
-}
-pub(super) use fields;
 
 /// The `mean`, and the `directions` with a column for each.
 pub fn projection_fields(py: Python<'_>, projection: Projection) -> PyResult<Fields<'_>> {

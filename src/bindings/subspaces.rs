@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, borrow_as, wrong_shape};
 use super::call::{Pace, call};
+use super::fields::{Fields, fields};
 use super::samples::*;
 use crate::error::{Result, choose};
 use crate::learn::subspaces::classifier::{self, Decision, Model};

@@ -6,7 +6,8 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, wrong_shape};
 use super::call::{Pace, call};
-use super::samples::{Fields, Object, fields};
+use super::fields::{Fields, fields};
+use super::samples::Object;
 use crate::unmixing::{self, Standards, Verdict};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
