@@ -7,7 +7,7 @@
 //! ```
 //!
 //! for the one s > 0 that makes those a unit vector. The reciprocal of their length is concave and
-//! almost linear in s, so Newton's method finds s in two or three steps from any start.
+//! almost linear in s, so Newton's method finds s in one to three steps from any start.
 
 use nalgebra::{Matrix2, Vector5};
 
@@ -25,8 +25,8 @@ use crate::runtime::simd::*;
 
 /// A safeguard: only points at the evolute's cusp take more than a few.
 const MAX_NEWTON_STEPS: usize = 40;
-/// The error after a step is about the square of this share.
-const NEWTON_TOLERANCE: f64 = 1e-5;
+/// How far cos² + sin² may be from one. The distance errs by about the square of that, in axes.
+const NEWTON_TOLERANCE: f64 = 1e-7;
 /// An ellipse this many times longer than its points' extent is on its way to a parabola.
 /// Chosen by hand.
 const MAX_EXTRAPOLATION: f64 = 200.0;
@@ -94,25 +94,40 @@ impl Ellipse {
         let (ax, by) = (x * a, y.abs().max(f64::EPSILON * b).copysign(y) * b);
         let focal = (a - b) * (a + b);
         let least = by.abs().max(ax.abs() - focal);
-        let mut s = least.max(b * b);
-        let mut settled = false;
+        let mut s = {
+            // Halley's step from the ellipse itself, where the denominators are constants.
+            let (per_major, per_minor) = ((a * a).recip(), (b * b).recip());
+            let (cosine, sine) = (ax * per_major, by * per_minor);
+            let (along, across) = (cosine * cosine * per_major, sine * sine * per_minor);
+            let (length_squared, slope) = (cosine.mul_add(cosine, sine * sine), along + across);
+            let per_slope = slope.recip();
+            let step = (length_squared.sqrt() - 1.0) * length_squared * per_slope;
+            let bend = along.mul_add(per_major, across * per_minor) * per_slope
+                - slope * (-length_squared + 2.0);
+            step.mul_add((step * bend).mul_add(1.5, 1.0).min(1.5).max(0.5), b * b).max(least)
+        };
         for steps_left in (0..=MAX_NEWTON_STEPS).rev() {
             let per_product = (s * (s + focal)).recip();
             let (per_major, per_minor) = (s * per_product, (s + focal) * per_product);
             let (cosine, sine) = (ax * per_major, by * per_minor);
-            if settled || steps_left == 0 {
-                let normal = [cosine * a.recip(), sine * b.recip()];
-                let length = (normal[0] * normal[0] + normal[1] * normal[1]).sqrt();
-                let per_length = length.recip();
-                let normal = [normal[0] * per_length, normal[1] * per_length];
-                return Contact { cosine, sine, normal, distance: (s - b * b) * length };
-            }
             let (cosine_squared, sine_squared) = (cosine * cosine, sine * sine);
             let length_squared = cosine_squared + sine_squared;
+            let excess = length_squared - 1.0;
+            if excess.abs().simd_gt(NEWTON_TOLERANCE).all_false() || steps_left == 0 {
+                let normal = [cosine * a.recip(), sine * b.recip()];
+                let square = normal[0] * normal[0] + normal[1] * normal[1];
+                let per_length = square.sqrt() * square.recip();
+                // The foot is on a slightly larger or smaller ellipse, which the excess makes good.
+                let distance = (s - b * b).mul_add(square, excess * 0.5) * per_length;
+                return Contact {
+                    cosine,
+                    sine,
+                    normal: [normal[0] * per_length, normal[1] * per_length],
+                    distance,
+                };
+            }
             let slope = cosine_squared * per_major + sine_squared * per_minor;
-            let step = (length_squared.sqrt() - 1.0) * length_squared / slope;
-            settled = step.abs().simd_gt(s * NEWTON_TOLERANCE).all_false();
-            s = (s + step).max(least);
+            s = (s + (length_squared.sqrt() - 1.0) * length_squared / slope).max(least);
         }
         unreachable!("the last pass returns")
     }
@@ -186,6 +201,8 @@ impl Shape for Ellipse {
     #[inline(always)]
     fn foot<S: Simd>(&self, at: Lanes<S>) -> Lanes<S> {
         let Contact { cosine, sine, .. } = self.contact(at);
+        let per_length = (cosine * cosine + sine * sine).mul_add(-0.5, 1.5);
+        let (cosine, sine) = (cosine * per_length, sine * per_length);
         let on_axis = at.all_at(&self.center).shifted(cosine * self.major, &self.direction);
         on_axis.shifted(sine * self.minor, &self.across())
     }
