@@ -202,6 +202,9 @@ def bench_find_growth():
     for count in 100_000, 1_000_000, 10_000_000:
         points = solids.in_clutter(np.random.default_rng(0), "plane", 0.2, count).points
         scaling(f"`find_shapes`, a plane in {count:,} points", [points], find)
+    scene = solids.in_clutter(np.random.default_rng(0), "cylinder", 0.2, 1_000_000).points
+    job = "`find_shapes`, a cylinder in 1,000,000 points"
+    scaling(job, [scene], lambda points: geometry.find_shapes(points, "cylinder"))
 
 
 def bench_threads():

@@ -18,6 +18,9 @@ use crate::solve::loss::Loss;
 /// a million points.
 const FOUND_TOLERANCE: f64 = 1e-3;
 
+/// Two more than any shape needs.
+const MOST_DISTINCT: usize = 8;
+
 /// Fits a shape of this `kind` to the majority of points of its dimension.
 pub fn fit(
     kind: ShapeKind,
@@ -205,16 +208,16 @@ fn support<'a>(
 /// The number of distinct points, counted no further than `enough`.
 #[inline]
 fn count_distinct(points: impl Iterator<Item = Vector>, enough: usize) -> usize {
-    let mut seen = Vec::with_capacity(enough);
+    let (mut seen, mut count) = ([Vector::zeros(); MOST_DISTINCT], 0);
     for point in points {
-        if !seen.contains(&point) {
-            seen.push(point);
-            if seen.len() == enough {
+        if !seen[..count].contains(&point) {
+            (seen[count], count) = (point, count + 1);
+            if count == enough {
                 break;
             }
         }
     }
-    seen.len()
+    count
 }
 
 #[cfg(test)]

@@ -28,6 +28,8 @@ mod smooth_burr;
 mod spread;
 mod staircase;
 mod start;
+mod structure;
+mod texture;
 mod usable;
 mod vector;
 

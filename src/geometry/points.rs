@@ -84,18 +84,24 @@ impl Points {
     /// Collects the `len` points that `point` gives for each row.
     pub fn from_fn(dimension: usize, len: usize, point: impl Fn(usize) -> Vector) -> Self {
         let mut blocks = vec![[0.0; LANES]; block_count(len, dimension)];
-        for (index, group) in blocks.chunks_exact_mut(dimension).enumerate() {
-            for lane in 0..LANES {
-                let point = point((index * LANES + lane).min(len - 1));
-                group.iter_mut().zip(&point).for_each(|(block, &value)| block[lane] = value);
-            }
-        }
+        gather(&mut blocks, dimension, len, point);
         Self::owning(dimension, len, blocks)
     }
 
     /// A copy of these rows.
     pub fn subset(&self, rows: &[usize]) -> Self {
-        Self::from_fn(self.dimension, rows.len(), |index| self.get(rows[index]))
+        let dimension = self.dimension;
+        if rows.len() <= PART {
+            return Self::from_fn(dimension, rows.len(), |index| self.get(rows[index]));
+        }
+        let mut blocks = vec![[0.0; LANES]; block_count(rows.len(), dimension)];
+        let parts = rows.chunks(PART).zip(blocks.chunks_mut(block_count(PART, dimension)));
+        // Only cancellation fails here, and the caller meets that again at its next checkpoint.
+        drop(parallel_map(parts, |(rows, room)| {
+            gather(room, dimension, rows.len(), |index| self.get(rows[index]));
+            Ok(())
+        }));
+        Self::owning(dimension, rows.len(), blocks)
     }
 
     /// Keeps each point with a chance equal to its weight, of which the largest is one.
@@ -231,6 +237,15 @@ impl Points {
         parallel_map(parts, |(points, weights)| Ok(sum(&points, weights))).unwrap_or_default()
     }
 
+    /// The rows that `choose` lists for each of the parts, given its first row; on all threads.
+    pub(super) fn rows_by_part(
+        &self,
+        choose: impl Fn(usize, &Self) -> Result<Vec<usize>> + Sync,
+    ) -> Result<Vec<usize>> {
+        let parts = self.parts().enumerate();
+        Ok(parallel_map(parts, |(index, part)| choose(index * PART, &part))?.concat())
+    }
+
     /// The `image` of each point.
     #[inline(always)]
     pub(super) fn map<S: Simd>(&self, simd: S, image: impl Fn(Lanes<S>) -> Lanes<S>) -> Self {
@@ -256,6 +271,34 @@ impl Points {
             add_outer_product(&mut sums, &features(at), f64x8::load_array_ref(simd, weight));
         }
         symmetric_sum(&sums)
+    }
+}
+
+/// Zeros, of which `write` changes each part, given its first row; on all threads.
+pub(super) fn weights_by_part(
+    len: usize,
+    write: impl Fn(usize, &mut [f64]) + Sync,
+) -> Result<Vec<f64>> {
+    let mut weights = vec![0.0; len];
+    parallel_map(weights.chunks_mut(PART).enumerate(), |(index, part)| {
+        write(index * PART, part);
+        Ok(())
+    })?;
+    Ok(weights)
+}
+
+#[inline]
+fn gather(
+    blocks: &mut [[f64; LANES]],
+    dimension: usize,
+    len: usize,
+    point: impl Fn(usize) -> Vector,
+) {
+    for (index, group) in blocks.chunks_exact_mut(dimension).enumerate() {
+        for lane in 0..LANES {
+            let point = point((index * LANES + lane).min(len - 1));
+            group.iter_mut().zip(&point).for_each(|(block, &value)| block[lane] = value);
+        }
     }
 }
 

@@ -1,13 +1,17 @@
 //! A finished fit. It keeps its points, and works out everything but the shape on demand.
 
-use super::points::Points;
+use super::points::{Points, weights_by_part};
 use super::shape::Element;
 use super::shapes::AnyShape;
 use super::vector::Vector;
+use crate::error::Result;
 use crate::runtime::simd::*;
 use crate::solve::Termination;
 use crate::solve::irls::Options;
 use crate::solve::loss::{Loss, OUTLIER_SCALES};
+
+/// The prior of a burr's foot, which has no say in the fit but still belongs to the edge.
+pub(super) const NO_SAY: f64 = 1e-30;
 
 #[derive(Clone, Debug)]
 pub struct Fit {
@@ -24,11 +28,14 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// Makes a fit to these `rows` of `points` cover all of them.
-    pub(super) fn spread_over(self, points: Points, rows: &[usize]) -> Self {
-        let mut prior = vec![0.0; points.len()];
-        rows.iter().enumerate().for_each(|(index, &row)| prior[row] = self.prior_of(index));
-        Self { points, prior: Some(prior), ..self }
+    /// Makes a fit to these rising `rows` of `points` cover all of them.
+    pub(super) fn spread_over(self, points: Points, rows: &[usize]) -> Result<Self> {
+        let prior = weights_by_part(points.len(), |first, part| {
+            let [start, end] =
+                [first, first + part.len()].map(|bar| rows.partition_point(|&row| row < bar));
+            (start..end).for_each(|index| part[rows[index] - first] = self.prior_of(index));
+        })?;
+        Ok(Self { points, prior: Some(prior), ..self })
     }
 
     pub fn residuals(&self) -> Vec<f64> {

@@ -6,7 +6,7 @@ use super::points::Points;
 use super::result::Fit;
 use super::shapes::ShapeKind;
 use super::usable::{NanPolicy, repeated_point, usable_rows};
-use super::{majority, smooth_burr, staircase};
+use super::{majority, staircase};
 use crate::error::{Error, Result};
 use crate::solve::irls::Options;
 use crate::solve::loss::Loss;
@@ -34,7 +34,7 @@ pub fn fit_scan(
     let rows = usable_rows(&points, prior.as_deref(), block, nan_policy)?;
     let cloud = Cloud { points: points.subset(&rows), radius };
     let prior = prior.map(|prior| rows.iter().map(|&row| prior[row]).collect());
-    Ok(fit_usable(kind, cloud, prior, options)?.spread_over(points, &rows))
+    fit_usable(kind, cloud, prior, options)?.spread_over(points, &rows)
 }
 
 /// Only Tukey's loss with a free scale claims to find a majority, so only it is questioned.
@@ -60,5 +60,5 @@ fn fit_usable(
         let options = Options { min_scale: min_scale.max(options.min_scale), ..options };
         fit = fit_with_prior(kind, cloud.clone(), prior, options)?;
     }
-    majority::confirm(smooth_burr::shed(fit)?, cloud.radius)
+    majority::confirm(fit, cloud.radius)
 }

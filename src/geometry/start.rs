@@ -4,6 +4,7 @@ use super::cloud::Cloud;
 use super::newton::cost_of;
 use super::shape::Shape;
 use super::spread::robust_radius;
+use super::structure::is_structured;
 use crate::error::Result;
 use crate::runtime::simd::*;
 use crate::solve::Termination;
@@ -13,7 +14,7 @@ use crate::solve::consensus::{
 use crate::solve::irls::{MEstimate, Model, Options, Problem};
 use crate::solve::loss::Loss;
 
-/// The least share of inliers that a median allows. The number of subsets follows from it.
+/// The least share of inliers that a median allows.
 const BREAKDOWN_SHARE: f64 = 0.5;
 /// The accepted chance that no subset is free of outliers. Near breakdown it must be far smaller,
 /// because few clean subsets are also well spread. These were set by simulating burrs.
@@ -21,10 +22,20 @@ const USUAL_RISK: f64 = 2e-4;
 const BREAKDOWN_RISK: f64 = 1e-24;
 const INNER_RISK: f64 = 0.02;
 const BREAKDOWN_FINALISTS: usize = 8;
+/// Subsets this large are seldom clean by chance, so a search for a large share of inliers comes
+/// first. Its fit stands only if it has that share, and residuals that are just noise.
+const LARGE_SUBSET: usize = 5;
+const SETTLED_SHARE: f64 = 2.0 / 3.0;
+const QUICK_FINALISTS: usize = 3;
+/// Beyond this many points, the subsets cost little beside the loop.
+const MOST_FOR_QUICK: usize = 4096;
 /// Hypotheses are scored on at most this many points, and mostly on the next.
 /// Chosen by hand, as is the rest.
 const SAMPLE: usize = 1024;
 const SMALL_SAMPLE: usize = 256;
+/// The first steps take one point in this many, and stop at this share of the noise level.
+const WARMING_STRIDE: usize = 16;
+const WARMING_TOLERANCE: f64 = 0.02;
 /// Steps in which a guess is to show where it leads, by least squares and robustly.
 const PLAIN_STEPS: usize = 60;
 const ROBUST_STEPS: usize = 10;
@@ -48,24 +59,8 @@ pub fn estimate<S: Simd, F: Shape>(
         if F::HAS_SHORT_PARTS {
             return guesses.first().map_or(Ok(None), |&start| problem.solve(simd, start, options));
         }
-        let rows = problem.data.points.len();
-        // Among many points, a better start costs less than the steps that it saves.
-        let sample = (rows / 16).clamp(SMALL_SAMPLE, SAMPLE);
-        let usual = least_median::<F>(USUAL_RISK, F::FINALISTS, sample);
-        if let Some(start) = usual.run(simd, problem, &guesses)? {
-            let first = problem.solve(simd, start, options)?;
-            let is_settled = |found: &MEstimate<F>| {
-                rows < LEAST_TO_SEARCH_AGAIN
-                    || (3 * problem.outlier_count() <= rows
-                        && found.scale <= DRIFT * found.first_scale)
-            };
-            if first.as_ref().is_some_and(is_settled) {
-                return Ok(first);
-            }
-            let rivals = first.map(|estimate| estimate.model);
-            let thorough = least_median::<F>(BREAKDOWN_RISK, BREAKDOWN_FINALISTS, SAMPLE);
-            let start = thorough.run(simd, problem, rivals.as_slice())?;
-            return start.map_or(Ok(None), |start| problem.solve(simd, start, options));
+        if let Some(found) = search(simd, problem, options, guesses)? {
+            return Ok(found);
         }
     }
     let start = match F::HAS_GUESSES {
@@ -82,12 +77,79 @@ pub fn estimate<S: Simd, F: Shape>(
     }
 }
 
+/// Tukey's fit from ever more thorough searches, until one settles; `None` if they give no start.
 #[inline(always)]
-fn least_median<F: Shape>(risk: f64, finalists: usize, sample: usize) -> LeastMedian {
-    let subsets = subsets_needed(BREAKDOWN_SHARE, F::SUBSET, risk);
-    // A hypothesis from estimated normals is rough, and needs more steps to show its worth.
-    let concentration_steps = if F::SUBSET < F::MINIMAL { 5 } else { 2 };
-    LeastMedian { subsets, finalists, concentration_steps, sample }
+fn search<S: Simd, F: Shape>(
+    simd: S,
+    problem: &mut Problem<F>,
+    options: Options,
+    mut rivals: Vec<F>,
+) -> Result<Option<Option<MEstimate<F>>>> {
+    let (points, share) = (&problem.data.points, problem.majority_share());
+    let is_settled = |problem: &Problem<F>, found: &MEstimate<F>| {
+        3 * problem.outlier_count() <= points.len() && found.scale <= DRIFT * found.first_scale
+    };
+    let usual = LeastMedian {
+        subsets: subsets_needed(share, F::SUBSET, USUAL_RISK),
+        finalists: F::FINALISTS,
+        // A hypothesis from estimated normals is rough, and needs more steps to show its worth.
+        concentration_steps: if F::SUBSET < F::MINIMAL { 5 } else { 2 },
+        // Among many points, a better start costs less than the steps that it saves.
+        sample: (points.len() / 16).clamp(SMALL_SAMPLE, SAMPLE),
+    };
+    if F::SUBSET >= LARGE_SUBSET && (LEAST_TO_SEARCH_AGAIN..MOST_FOR_QUICK).contains(&points.len())
+    {
+        let subsets = subsets_needed(SETTLED_SHARE, F::SUBSET, USUAL_RISK);
+        let quick = LeastMedian { subsets, finalists: QUICK_FINALISTS, ..usual };
+        if let Some(start) = quick.run(simd, problem, &rivals)?
+            && let Some(found) = solve(simd, problem, start, options)?
+        {
+            if is_settled(problem, &found)
+                && !is_structured(simd, &found.model, points, found.scale)
+            {
+                return Ok(Some(Some(found)));
+            }
+            rivals.push(found.model);
+        }
+    }
+    let Some(start) = usual.run(simd, problem, &rivals)? else { return Ok(None) };
+    let first = solve(simd, problem, start, options)?;
+    if first
+        .as_ref()
+        .is_some_and(|found| points.len() < LEAST_TO_SEARCH_AGAIN || is_settled(problem, found))
+    {
+        return Ok(Some(first));
+    }
+    let thorough = LeastMedian {
+        subsets: subsets_needed(share, F::SUBSET, BREAKDOWN_RISK),
+        finalists: BREAKDOWN_FINALISTS,
+        sample: SAMPLE,
+        ..usual
+    };
+    let start = thorough.run(simd, problem, first.map(|found| found.model).as_slice())?;
+    start.map_or(Ok(None), |start| solve(simd, problem, start, options)).map(Some)
+}
+
+/// Among very many points, the first steps are taken on a sample.
+#[simd]
+fn solve<S: Simd, F: Shape>(
+    simd: S,
+    problem: &mut Problem<F>,
+    start: F,
+    options: Options,
+) -> Result<Option<MEstimate<F>>> {
+    let count = problem.data.points.len() / WARMING_STRIDE;
+    if count >= 2 * SAMPLE {
+        let sample = problem.data.subset(&ByWeight::default().stratified_rows(problem, count));
+        let rough = Options { tolerance: Some(WARMING_TOLERANCE), ..options };
+        if let Some(MEstimate { model, scale, first_scale, .. }) =
+            Problem::<F>::new(&sample, None).solve(simd, start, rough)?
+            && scale <= DRIFT * first_scale
+        {
+            return problem.solve(simd, model, options);
+        }
+    }
+    problem.solve(simd, start, options)
 }
 
 #[simd]

@@ -31,20 +31,20 @@ pub fn usable_rows(
     block: Option<Vector>,
     nan_policy: NanPolicy,
 ) -> Result<Vec<usize>> {
-    let (mut rows, mut copies) = (Vec::with_capacity(points.len()), 0);
-    for (row, point) in points.iter().enumerate() {
-        let is_missing = !point.iter().all(|value| value.is_finite());
-        if prior.is_some_and(|prior| prior[row] == 0.0)
-            || (is_missing && nan_policy == NanPolicy::Omit)
-        {
-            continue;
+    let weighs = |row: usize| prior.is_none_or(|prior| prior[row] > 0.0);
+    let first_copy = block
+        .and_then(|block| (0..points.len()).find(|&row| points.get(row) == block && weighs(row)));
+    let rows = points.rows_by_part(|first, part| {
+        let mut rows = Vec::with_capacity(part.len());
+        for (row, point) in (first..).zip(part.iter()) {
+            let is_missing = !point.iter().all(|value| value.is_finite());
+            if weighs(row) && !(is_missing && nan_policy == NanPolicy::Omit) {
+                points.require_in_range(row, ": nan_policy=\"omit\" leaves such rows out")?;
+                rows.extend((Some(point) != block || Some(row) == first_copy).then_some(row));
+            }
         }
-        points.require_in_range(row, ": nan_policy=\"omit\" leaves such rows out")?;
-        copies += usize::from(Some(point) == block);
-        if Some(point) != block || copies == 1 {
-            rows.push(row);
-        }
-    }
+        Ok(rows)
+    })?;
     match rows.is_empty() {
         true => Err(Error::undetermined("every point is missing")),
         false => Ok(rows),
@@ -72,6 +72,6 @@ pub fn repeated_point(points: &Points) -> Option<Vector> {
     let (leader, _) = twins.iter().fold((*twins.first()?, 0), vote);
     let stands_out = 4 * twins.iter().filter(|&&twin| twin == leader).count() > 3 * twins.len();
     let needed = LEAST_COPIES.max((LEAST_SHARE * points.len() as f64) as usize);
-    (stands_out && points.iter().filter(|&point| point == leader).count() >= needed)
+    (stands_out && points.iter().filter(|&point| point == leader).nth(needed - 1).is_some())
         .then_some(leader)
 }

@@ -137,6 +137,11 @@ impl<'a, M: Model> Problem<'a, M> {
         &self.scratch[self.scratch.len() / 2..]
     }
 
+    /// The share of the rows that makes a majority: a half, or more among few.
+    pub fn majority_share(&self) -> f64 {
+        (self.majority / self.cases.total()).max(0.5)
+    }
+
     /// How many rows have lost all the weight that they came with.
     #[inline(always)]
     pub fn outlier_count(&self) -> usize {

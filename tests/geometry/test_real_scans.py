@@ -50,3 +50,13 @@ def test_the_mug_on_its_table(data):
     (table,) = find_shapes(points, "plane", nan_policy="omit")
     assert mug.radius == pytest.approx(0.039, abs=0.001)
     assert np.degrees(angle_between(mug, table)) > 88
+
+
+def test_the_walls_and_floor_of_an_office(data):
+    points = read_cloud(data / "clouds" / "pcl_scans" / "office.pcd")
+    fits = find_shapes(points, "plane", count=4, nan_policy="omit")
+    back, side, _, floor = fits
+    assert back.normal[2] > 0.99
+    assert floor.normal[1] > 0.99
+    assert min(np.degrees(angle_between(floor, wall)) for wall in (back, side)) > 80
+    assert max(fit.scale for fit in fits[1:]) < 0.02

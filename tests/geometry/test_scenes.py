@@ -26,10 +26,11 @@ def plate(rng):
     return points + rng.normal(0, 0.02, points.shape)
 
 
+@pytest.mark.parametrize("noise", [0.002, 0.005])
 @pytest.mark.parametrize("shape", ["plane", "sphere", "cylinder"])
-def test_a_twentieth_of_the_points_is_found_nine_times_in_ten(shape):
+def test_a_twentieth_of_the_points_is_found_nine_times_in_ten(shape, noise):
     rng = np.random.default_rng(0)
-    scenes = [solids.in_clutter(rng, shape) for _ in range(20)]
+    scenes = [solids.in_clutter(rng, shape, noise=noise) for _ in range(20)]
     found = [[solids.is_found(f, s) for f in find_shapes(s.points, shape)] for s in scenes]
     assert found.count([True]) >= 18
 
@@ -54,6 +55,12 @@ def test_uniform_noise_holds_nothing(shape, dimension):
         getattr(geometry, f"fit_{shape}")(rng.uniform(0, 1, (3000, dimension)))
 
 
+@pytest.mark.parametrize(("shape", "dimension"), [("line", 2), ("plane", 3)])
+def test_the_dense_middle_of_a_uniform_cloud_is_no_thick_shape(shape, dimension):
+    clouds = np.random.default_rng(14).uniform(0, 1, (100, 5000, dimension))
+    assert sum(len(find_shapes(cloud, shape)) for cloud in clouds) <= 1
+
+
 def test_a_curved_surface_holds_no_plane_and_a_flat_one_no_sphere():
     rng = np.random.default_rng(2)
     assert find_shapes(solids.cylinder(rng, 5000).points, "plane") == []
@@ -69,6 +76,32 @@ def test_several_kinds_share_out_the_points(factor):
     assert len(fits) == 6
     assert_allclose(radii, [3, 6], atol=0.02)
     assert_array_equal(sum(fit.inliers.astype(int) for fit in fits), 1)
+
+
+def test_a_found_cylinder_or_line_ends_where_its_points_do():
+    rng = np.random.default_rng(12)
+    for scene in (solids.in_clutter(rng, "cylinder", 0.1) for _ in range(5)):
+        assert find_shapes(scene.points, "cylinder")[0].length == pytest.approx(0.6, abs=0.06)
+    turn, height = rng.uniform([0, 0], [2 * np.pi, 2], (4000, 2)).T
+    pipe = np.c_[0.3 * np.cos(turn), 0.3 * np.sin(turn), height]
+    floor = rng.uniform(-1, 1, (3000, 3)) * [1, 1, 0] - [0, 0, 1]
+    (found,) = find_shapes(rng.normal([*pipe, *floor], 0.003), "cylinder")
+    assert found.length == pytest.approx(2, abs=0.03)
+    assert found.inliers[:4000].mean() > 0.99
+    assert not found.inliers[4000:].any()
+    (line,) = find_shapes(
+        [*rng.uniform(-300, 300, (500, 2)), *rng.normal(np.c_[X, X], 0.1)], "line"
+    )
+    assert_allclose(np.sort(line.endpoints, axis=0), [[-100, -100], [100, 100]], atol=8)
+
+
+def test_the_tails_of_one_shapes_noise_are_no_second_shape():
+    rng = np.random.default_rng(13)
+    x, y = rng.uniform(-1, 1, (2, 40_000))
+    noise = 1e-3 * rng.standard_t(3, len(x))
+    assert len(find_shapes(np.c_[x, y, noise], "plane", count=3)) == 1
+    steps = rng.normal(0.012 * (y > 0.4), 1e-3)
+    assert len(find_shapes(np.c_[x, 0.5 + y % 0.2, steps], "plane", count=3)) == 2
 
 
 def test_a_radius_chooses_among_circles():
@@ -121,25 +154,6 @@ def test_wide_noise_is_no_scene(noise):
     rng = np.random.default_rng(8)
     x = rng.uniform(-1, 1, 5000)
     assert fit_line(np.c_[x, rng.normal(0, noise, 5000)]).scale == pytest.approx(noise, rel=0.1)
-
-
-@pytest.mark.parametrize(
-    "heights",
-    [
-        3 * np.sin(np.pi * np.clip((X - 10) / 90, 0, 1)),
-        2 * np.sin(np.pi * np.clip((X - 10) / 90, 0, 1)),
-        3 * np.clip((X - 10) / 90, 0, 1),
-        0.4 * np.sin(X / 20),
-        (X / 100) ** 2 - 1 / 3,
-    ],
-    ids=["half sine", "low half sine", "ramp", "wave", "bow"],
-)
-def test_a_smooth_burr_is_shed_and_form_is_kept(heights):
-    rng = np.random.default_rng(9)
-    fits = (fit_line(rng.permutation(np.c_[X, rng.normal(heights, 0.1)])) for _ in range(300))
-    assert (
-        np.mean([np.abs(fit.distance([[-100, 0], [100, 0]])).max() > 0.5 for fit in fits]) <= 0.05
-    )
 
 
 @pytest.mark.parametrize("decimals", [3, 15])

@@ -41,7 +41,8 @@ def find_shapes(
     -------
     list of Fit
         Best first, and empty if nothing stands clear of the clutter. The arrays of each fit cover
-        all the points, and no point is an inlier of two fits.
+        all the points, and no point is an inlier of two fits. A line, cylinder or cone gives no
+        weight to what lies beyond its ends.
 
     Examples
     --------

@@ -25,6 +25,8 @@ const SHOULDER_POINTS: f64 = 25.0;
 /// A surface that runs on out of the band fills one shoulder. Set between a plane tangent to a
 /// cylinder, at 0.4 of the band's count, and scanned tables and balls, at below 0.1.
 const ONE_SIDED: f64 = 0.2;
+/// The deviation of a uniform cube along any axis, as a share of its size.
+const CLOUD_DEVIATION: f64 = 0.22;
 
 /// Alternates Tukey's fit with the mixture's noise level, from this `scale` on.
 ///
@@ -68,7 +70,11 @@ fn noise_level(shape: &AnyShape, residuals: &[f64], mut scale: f64) -> f64 {
     let near = residuals.iter().filter(|residual| residual.abs() < window);
     let stride = 1 + near.clone().count() / MIXED;
     let squares: Vec<f64> = near.step_by(stride).map(|residual| residual * residual).collect();
-    let (count, mut share) = (squares.len() as f64, 0.8);
+    // The window's outer half holds only background. From a share that is too high, the Gaussian
+    // would widen to take that in.
+    let count = squares.len() as f64;
+    let outer = squares.iter().filter(|&&square| square > 0.25 * window * window).count() as f64;
+    let mut share = (1.0 - outer / count / if is_curve { 0.75 } else { 0.5 }).clamp(0.1, 0.95);
     // The fit has used up some of the residuals' freedom.
     let used = shape.kind().minimal() as f64 / stride as f64;
     for _ in 0..MIXTURE_STEPS {
@@ -125,6 +131,8 @@ pub fn stands_clear(shape: &AnyShape, residuals: &[f64], scale: f64, size: f64) 
             }
         }
     }
+    // A cloud thins out from its middle, as a Gaussian would, on the way to a thick band's shoulders.
+    expected *= (0.5 * (5.0 * scale / (CLOUD_DEVIATION * size)).powi(2)).exp();
 
     let (inner, outer) = (shoulders[0][0] / volume(1.0), shoulders[1][0] / volume(1.0));
     let runs_on = (inner - outer).abs() - 2.0 * (inner + outer).sqrt() > ONE_SIDED * core;

@@ -6,9 +6,11 @@
 
 mod bands;
 mod candidates;
+mod found;
 mod mixture;
 mod sample;
 mod sequential;
+mod verify;
 
 pub use mixture::settle;
 pub use sample::thinned;

@@ -2,20 +2,20 @@
 
 use super::bands::{LEAST_RADIUS, Scene, Scored};
 use super::candidates::candidates;
-use super::mixture::{settle, stands_clear};
+use super::found::Found;
+use super::mixture::settle;
 use super::sample::{for_search, thinned};
+use super::verify::{Band, is_real, is_remnant};
 use crate::error::Result;
 use crate::geometry::cloud::Cloud;
-use crate::geometry::fit::{finished, fit, fit_from, prior_of};
+use crate::geometry::fit::{fit, prior_of};
 use crate::geometry::lattice::quantisation_noise;
 use crate::geometry::points::Points;
 use crate::geometry::result::Fit;
-use crate::geometry::shape::Element;
 use crate::geometry::shapes::{AnyShape, ShapeKind};
-use crate::geometry::spread::{Spread, robust_radius};
+use crate::geometry::spread::robust_radius;
 use crate::geometry::usable::{NanPolicy, repeated_point, usable_rows};
 use crate::runtime::checkpoint;
-use crate::runtime::simd::padded;
 use crate::solve::irls::{MEstimate, Options};
 use crate::solve::loss::OUTLIER_SCALES;
 
@@ -58,19 +58,25 @@ pub fn find_shapes(
         true => None,
         false => Some(usable_rows(&points, None, block, nan_policy)?),
     };
-    let (mut fits, mut scene) = (Vec::new(), None);
+    let (mut fits, mut scene, mut earlier) = (Vec::new(), None, Vec::new());
     while fits.len() < count && rows.as_ref().is_none_or(|rows| !rows.is_empty()) {
         let rest = rows.as_ref().map_or_else(|| points.clone(), |rows| points.subset(rows));
         let scene = *scene.get_or_insert_with(|| survey(wanted, &rest, 0.0));
-        let Some(found) = search(wanted, &rest, scene)? else { break };
-        let Some(fit) = fit_from(found, wanted.cloud(rest), None, Options::default())? else {
-            break;
+        let Some(found) = search(wanted, &rest, scene, earlier.clone())? else { break };
+        let Some(fit) = found.fit(wanted.cloud(rest), None, Options::default())? else { break };
+        let cutoff = fit.cutoff();
+        earlier.push((fit.shape, cutoff));
+        let others = |first: usize, part: &Points| {
+            let distances = (first..).zip(fit.shape.distances(part));
+            let others = distances.filter(|&(index, distance)| {
+                distance.abs() >= cutoff || fit.prior_of(index) == 0.0
+            });
+            Ok(others.map(|(index, _)| rows.as_ref().map_or(index, |rows| rows[index])).collect())
         };
-        let inliers = if fits.len() + 1 < count { fit.inliers() } else { Vec::new() };
-        let others = (0..inliers.len()).filter(|&index| !inliers[index]);
-        let others = others.map(|index| rows.as_ref().map_or(index, |rows| rows[index])).collect();
+        let others =
+            if fits.len() + 1 < count { fit.points.rows_by_part(others)? } else { Vec::new() };
         fits.push(match rows.replace(others) {
-            Some(rows) => fit.spread_over(points.clone(), &rows),
+            Some(rows) => fit.spread_over(points.clone(), &rows)?,
             None => fit,
         });
     }
@@ -78,12 +84,8 @@ pub fn find_shapes(
 }
 
 /// The best supported shape that stands clear, and its noise level, which is at least `min_scale`.
-pub fn best_shape(
-    wanted: Wanted,
-    points: &Points,
-    min_scale: f64,
-) -> Result<Option<MEstimate<AnyShape>>> {
-    search(wanted, points, survey(wanted, points, min_scale))
+pub fn best_shape(wanted: Wanted, points: &Points, min_scale: f64) -> Result<Option<Found>> {
+    search(wanted, points, survey(wanted, points, min_scale), Vec::new())
 }
 
 fn survey(wanted: Wanted, points: &Points, min_scale: f64) -> Scene {
@@ -93,7 +95,12 @@ fn survey(wanted: Wanted, points: &Points, min_scale: f64) -> Scene {
 
 /// Flat shapes compete as decoys: a curved one that merely touches a table or a floor then
 /// loses, and the search goes on without that clutter. But a rectangle's sides are no clutter.
-fn search(wanted: Wanted, points: &Points, scene: Scene) -> Result<Option<MEstimate<AnyShape>>> {
+fn search(
+    wanted: Wanted,
+    points: &Points,
+    scene: Scene,
+    mut earlier: Vec<Band>,
+) -> Result<Option<Found>> {
     let flat = if points.dimension() == 2 { ShapeKind::Line } else { ShapeKind::Plane };
     let mut kinds = wanted.kinds.to_vec();
     if !kinds.contains(&flat) && !kinds.iter().any(|kind| kind.has_short_parts()) {
@@ -102,10 +109,11 @@ fn search(wanted: Wanted, points: &Points, scene: Scene) -> Result<Option<MEstim
     let mut pool = thinned(points, POOL);
     let mut rest = None;
     for _ in 0..=MAX_DECOYS {
-        let Some(found) = first_clear(wanted, &kinds, &pool, scene)? else { break };
+        let Some(found) = first_clear(wanted, &kinds, &pool, scene, &earlier)? else { break };
         if wanted.kinds.contains(&found.model.kind()) {
-            return Ok(Some(found));
+            return Ok(Some(Found::among(found, &pool)));
         }
+        earlier.push((found.model, OUTLIER_SCALES * found.scale));
         let all = &rest.take().unwrap_or_else(|| thinned(points, 4 * POOL));
         let distances = found.model.distances(all);
         let is_beyond = |&row: &usize| distances[row].abs() > OUTLIER_SCALES * found.scale;
@@ -120,6 +128,7 @@ fn first_clear(
     kinds: &[ShapeKind],
     pool: &Points,
     scene: Scene,
+    earlier: &[Band],
 ) -> Result<Option<MEstimate<AnyShape>>> {
     if pool.is_empty() || scene.size == 0.0 {
         return Ok(None);
@@ -128,17 +137,20 @@ fn first_clear(
     let test = |shape: AnyShape, scale: f64| -> Result<_> {
         let max_scale = (THICKEST * scene.size).min(shape.radius() / LEAST_RADIUS);
         let found = settle(&cloud, None, shape, scale, [scene.min_scale, max_scale])?;
-        Ok(found.filter(|found| is_real(found, pool, scene)))
+        Ok(found.filter(|found| is_real(found, pool, scene) && !is_remnant(found, pool, earlier)))
     };
     for (count, tasks) in EFFORTS[pool.dimension() - 2] {
         let sample = wanted.cloud(for_search(pool, count, scene.size));
-        let mut tested = Vec::new();
+        let mut tested = Vec::<(ShapeKind, f64)>::new();
         for Scored { shape, half_width, .. } in candidates(kinds, &sample, scene, tasks)? {
-            // Each kind gets its turn, however many copies of a rival came before.
-            tested.push(shape.kind());
-            if tested.iter().filter(|&&kind| kind == shape.kind()).count() <= TESTED
-                && let found @ Some(_) = test(shape, 0.7 * half_width)?
-            {
+            // Each kind gets its turn, and so does each narrower band, however many copies of a
+            // rival came before.
+            let widths =
+                tested.iter().filter(|&&(kind, _)| kind == shape.kind()).map(|&(_, width)| width);
+            let is_due = widths.clone().count() < TESTED
+                || widths.clone().all(|width| half_width < 0.9 * width);
+            tested.extend(is_due.then_some((shape.kind(), half_width)));
+            if is_due && let found @ Some(_) = test(shape, 0.7 * half_width)? {
                 return Ok(found);
             }
         }
@@ -152,26 +164,4 @@ fn first_clear(
         }
     }
     checkpoint().map(|()| None)
-}
-
-fn is_real(
-    &MEstimate { model, scale, .. }: &MEstimate<AnyShape>,
-    pool: &Points,
-    scene: Scene,
-) -> bool {
-    let (residuals, kind) = (model.distances(pool), model.kind());
-    let mut weights: Vec<f64> =
-        residuals.iter().map(|r| f64::from(r.abs() < 3.0 * scale)).collect();
-    let share = weights.iter().sum::<f64>() / pool.len() as f64;
-    weights.resize(padded(pool.len()), 0.0);
-    // A plane through a line of points, or a circle along a straight stretch, is not determined.
-    let Some(spread) = Spread::weighted(pool, &weights) else { return false };
-    // Nor is a rectangle whose one long side holds the points, while the other crosses clutter.
-    let is_lopsided = matches!(model.element(), Element::Closed { center, .. } if kind.has_short_parts()
-        && (spread.centroid - center).dot(&spread.axes.column(1)).abs() > 0.4 * model.radius());
-    spread.variances[kind.span() - 1] > (3.0 * scale).powi(2)
-        && !is_lopsided
-        && scene.admits(&model, share)
-        && stands_clear(&model, &residuals, scale, scene.size)
-        && finished(model, pool, None, &weights).is_some()
 }

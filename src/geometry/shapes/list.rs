@@ -4,7 +4,7 @@ use super::{ellipse, line, plane, rectangle, revolved, round, space_circle};
 use crate::error::{Result, choose};
 use crate::geometry::attributes::Attribute;
 use crate::geometry::points::Points;
-use crate::geometry::shape::{Element, Shape};
+use crate::geometry::shape::{Differentiable, Element, Shape};
 use crate::geometry::vector::Vector;
 use crate::runtime::simd::*;
 use crate::solve::irls::Model;
@@ -181,6 +181,32 @@ impl AnyShape {
         vectorized!(simd => with_shape!(self, shape => shape.residuals(simd, &cloud, &mut distances)));
         distances.truncate(points.len());
         distances
+    }
+
+    /// Each point's offset on this `side`, and a column of its derivatives by each local parameter.
+    /// All are padded with zeros.
+    pub(in crate::geometry) fn linearised(
+        &self,
+        points: &Points,
+        side: usize,
+    ) -> (Vec<f64>, Vec<Vec<f64>>) {
+        fn of<F: Differentiable<K>, const K: usize>(
+            shape: &F,
+            points: &Points,
+            side: usize,
+        ) -> Vec<Vec<f64>> {
+            let mut columns = vec![vec![0.0; padded(points.len())]; K + 1];
+            vectorized!(simd => for (index, at) in points.lanes(simd, F::DIMENSION).enumerate() {
+                let (offset, row) = shape.jacobian(at, side);
+                for (column, values) in columns.iter_mut().zip(row.iter().chain([&offset])) {
+                    blocks_mut(column)[index] = **values;
+                }
+            });
+            columns.iter_mut().for_each(|column| column[points.len()..].fill(0.0));
+            columns
+        }
+        let mut columns = with_shape!(self, shape => of(shape, points, side));
+        (columns.pop().unwrap_or_default(), columns)
     }
 
     /// The nearest point of the shape to each point.
