@@ -144,16 +144,16 @@ def test_a_known_radius_holds_in_space_and_in_batches():
         fit_circle(arc.points, radius=-1)
 
 
-@pytest.mark.parametrize("smoothing", [0, 1.5])
+@pytest.mark.parametrize(("smoothing", "turn"), [(0, 0.2), (1.5, 0.2), (3, 0.1)])
 @pytest.mark.parametrize("shape", ["plane", "cylinder", "cone"])
-def test_a_surfaces_intervals_cover_in_any_order(shape, smoothing):
+def test_a_surfaces_intervals_cover_in_any_order(shape, smoothing, turn):
     rng, fit = np.random.default_rng(9), getattr(geometry, f"fit_{shape}")
     u, v = np.indices((30, 30)).reshape(2, -1) - 14.5
     covered = []
     for _ in range(250):
         noise = gaussian_filter(rng.normal(size=(50, 50)), smoothing)[10:40, 10:40].ravel() / 30
         radius = 10 + noise + (0.2 * v if shape == "cone" else 0)
-        rolled = np.c_[radius * np.cos(u / 5), radius * np.sin(u / 5), v]
+        rolled = np.c_[radius * np.cos(turn * u), radius * np.sin(turn * u), v]
         points = np.c_[u, v, noise] if shape == "plane" else rolled
         found = fit(rng.permutation(points))
         if shape == "plane":
@@ -176,3 +176,16 @@ def test_a_rectangles_intervals_cover():
         fit = fit_rectangle(rng.permutation(edge.points))
         covered.append(np.abs(rectangle_error(fit, edge)) < 1.96 * np.sqrt(np.diag(fit.covariance)))
     assert np.all((np.mean(covered, axis=0) >= 0.9) & (np.mean(covered, axis=0) <= 0.98))
+
+
+@pytest.mark.parametrize("radius", [0, 4, 8])
+def test_corners_without_points_have_a_radius_that_is_unknown(radius):
+    rng = np.random.default_rng(10)
+    x, y = np.linspace(-50, 50, 60), np.linspace(-15, 15, 20)
+    sides = [np.c_[x, 0 * x + side] for side in (-25, 25)]
+    ends = [np.c_[0 * y + end, y] for end in (-60, 60)]
+    fits = [fit_rectangle(rng.normal(np.vstack(sides + ends), 0.05)) for _ in range(100)]
+    margins = 1.96 * np.sqrt([fit.covariance[5, 5] for fit in fits])
+    assert np.mean(np.abs([fit.corner_radius - radius for fit in fits]) <= margins) >= 0.9
+    assert np.median(margins) == pytest.approx(10, abs=1)
+    assert max(np.diag(fit.covariance)[:4].max() for fit in fits) < 0.05**2

@@ -111,7 +111,8 @@ shape_classes! {
 
     /// A rectangle or slot, from `fit_rectangle`. See `Fit` for the rest.
     ///
-    /// `covariance` is of (x, y, length, width, angle, corner radius).
+    /// `covariance` is of (x, y, length, width, angle, corner radius). Where no point lies on a
+    /// corner, the radius is 0, and its 95% interval reaches as far as the points leave room.
     RectangleFit for Rectangle {
         /// ndarray of shape (2,): the centre.
         center,

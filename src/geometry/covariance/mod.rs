@@ -3,6 +3,7 @@
 //! Neighbouring points of a real edge or surface err together, and treating them as independent
 //! gives standard errors several times too small. No result depends on the order of the points.
 
+mod corners;
 mod noise;
 mod sandwich;
 mod serial;

@@ -9,12 +9,12 @@
 
 use nalgebra::{DMatrix, SMatrix, SVector};
 
-use super::{serial, spatial};
-use crate::geometry::result::Fit;
+use super::noise::student_widening;
+use super::{corners, serial, spatial};
+use crate::geometry::result::{Fit, NO_SAY};
 use crate::geometry::shape::Differentiable;
-use crate::geometry::shapes::with_shape;
+use crate::geometry::shapes::{AnyShape, with_shape};
 use crate::geometry::vector::Vector;
-use crate::runtime::simd::*;
 use crate::solve::loss::Loss;
 
 /// What the losses' tuning constants are set to give on Gaussian noise.
@@ -33,30 +33,33 @@ impl Fit {
     /// Of the numbers that the shape's `sensitivity` names; NaN if no point is to spare.
     pub fn covariance(&self) -> DMatrix<f64> {
         let weights = self.robust_weights(&self.residuals());
-        let has_say = |&row: &usize| weights[row] * self.prior_of(row) > 0.0;
+        let has_say = |&row: &usize| weights[row] * self.prior_of(row) > NO_SAY;
         let mut rows = (0..self.points.len()).filter(has_say).collect();
         let feet = self.shape.feet(&self.points);
         self.shape.sort_along(&mut rows, &feet);
         let is_surface = self.shape.dimension() - self.shape.kind().codimension() == 2;
         let places = is_surface.then(|| rows.iter().map(|&row| feet.get(row)).collect());
         let sample = Sample { fit: self, rows, weights, places };
-        with_shape!(&self.shape, shape => sample.covariance(shape))
+        let mut covariance = with_shape!(&self.shape, shape => sample.covariance(shape));
+        if let AnyShape::Rectangle(rectangle) = &self.shape {
+            let profiled =
+                corners::radius_variance(rectangle, &self.points, &self.weights(), self.scale());
+            if profiled > covariance[(5, 5)] {
+                covariance[(5, 5)] = profiled;
+            }
+        }
+        covariance
     }
 }
 
 impl Sample<'_> {
     fn covariance<F: Differentiable<K>, const K: usize>(&self, shape: &F) -> DMatrix<f64> {
         let of_side = |side: usize| {
-            let mut linearised = Vec::with_capacity(padded(self.fit.points.len()));
-            vectorized!(simd => for at in self.fit.points.lanes(simd, F::DIMENSION) {
-                let (offset, row) = shape.jacobian(at, side);
-                let of_lane = |lane| (offset[lane], SVector::from(row.map(|column| column[lane])));
-                linearised.extend((0..LANES).map(of_lane));
-            });
+            let (offsets, mut jacobian) = self.fit.shape.linearised(&self.fit.points, side);
             if let Some(held) = F::RADIUS.filter(|_| self.fit.has_known_radius && side == 0) {
-                linearised.iter_mut().for_each(|(_, row)| row[held] = 0.0);
+                jacobian[held].fill(0.0);
             }
-            let local = self.local_covariance::<K>(&linearised, F::CODIMENSION);
+            let local = self.local_covariance::<K>(&offsets, &jacobian, F::CODIMENSION);
             let columns = shape.sensitivity(side);
             let effect = DMatrix::from_vec(columns[0].len(), K, columns.concat());
             &effect * DMatrix::from_column_slice(K, K, local.as_slice()) * effect.transpose()
@@ -68,20 +71,26 @@ impl Sample<'_> {
     /// For parameters by which each point has this offset and these derivatives.
     fn local_covariance<const K: usize>(
         &self,
-        linearised: &[(f64, SVector<f64, K>)],
+        offsets: &[f64],
+        jacobian: &[Vec<f64>],
         codimension: usize,
     ) -> SMatrix<f64, K, K> {
         let Self { fit, rows, weights, places } = self;
         let root_prior = |row: usize| fit.prior_of(row).sqrt();
-        let mut basis: Vec<_> =
-            rows.iter().map(|&row| linearised[row].1 * root_prior(row)).collect();
+        let derivatives =
+            |&row: &usize| SVector::from_fn(|column, _| jacobian[column][row] * root_prior(row));
+        let mut basis: Vec<SVector<f64, K>> = rows.iter().map(derivatives).collect();
         let to_parameters = orthonormalise(&mut basis);
 
-        let influence = |&row: &usize| root_prior(row) * weights[row] * linearised[row].0;
+        let residual = |&row: &usize| root_prior(row) * offsets[row];
+        let influence = |row: &usize| weights[*row] * residual(row);
         let influences: Vec<f64> = rows.iter().map(influence).collect();
         let squares: f64 = influences.iter().map(|value| value * value).sum();
         let noise = match places {
-            Some(places) => spatial::noise(places, &basis, &influences),
+            // Weights would roughen a smooth field, and so shorten its range.
+            Some(places) => {
+                spatial::noise(places, &basis, &rows.iter().map(residual).collect::<Vec<_>>())
+            }
             None => serial::noise(&basis, &influences),
         };
 
@@ -131,10 +140,4 @@ fn orthonormalise<const K: usize>(rows: &mut [SVector<f64, K>]) -> SMatrix<f64, 
             (applied - applied.column(column) * remove.transpose()) * SMatrix::from_diagonal(&keep);
     }
     applied
-}
-
-/// Student's 97.5% point over the Gaussian one, by Fisher's expansion in 1 / `freedom`.
-fn student_widening(freedom: f64) -> f64 {
-    let inverse = freedom.max(1.0).recip();
-    1.0 + inverse * (1.2104 + inverse * (1.4401 + inverse * (1.3040 + inverse * 0.8110)))
 }
