@@ -3,7 +3,7 @@
 //! An array that is already so is borrowed, not copied. Values are not inspected here: numerical
 //! preconditions belong to the code that relies on them.
 
-use ndarray::{ArrayView, Dimension, Ix2, IxDyn};
+use ndarray::{ArrayD, ArrayView, Dimension, Ix2, IxDyn};
 use numpy::prelude::*;
 use numpy::{Element, PyArray, PyReadonlyArray, PyUntypedArray};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -77,6 +77,11 @@ pub fn frozen<T: Element, D: Dimension>(
     let array = PyArray::from_owned_array(py, values);
     array.readwrite().make_nonwriteable();
     array
+}
+
+/// Gives row-major values their shape.
+pub fn shaped<T>(shape: &[usize], values: Vec<T>) -> ArrayD<T> {
+    ArrayD::from_shape_vec(shape, values).expect("one value for each place")
 }
 
 /// The gate for Python code: a row-major float64 array, which may share the argument's memory.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use nalgebra::Matrix2;
-use ndarray::{Array1, Array2, ArrayD, Ix1, Ix2};
+use ndarray::{Array1, Array2, Ix1, Ix2};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
 
-use super::arrays::{Array, frozen, wrong_shape};
+use super::arrays::{Array, frozen, shaped, wrong_shape};
 use super::call::{Pace, call};
 use super::fields::{Fields, fields};
 use crate::bearing::{
@@ -146,7 +146,7 @@ impl Bearing {
         let film =
             call(py, self.pace(1), || self.0.film(position, speed, velocity, journal_angle))?;
         fields!(py;
-            pressure: shaped(py, &[film.theta.len(), film.z.len()], film.pressure),
+            pressure: frozen(py, shaped(&[film.theta.len(), film.z.len()], film.pressure)),
             theta: values(py, film.theta),
             z: values(py, film.z),
             thickness: values(py, film.thickness),
@@ -173,7 +173,9 @@ impl Bearing {
         let pace = if jobs.len() > 1 { Pace::Long } else { self.pace(10) };
         let points = call(py, pace, || parallel_map(jobs, solve))?;
 
-        let field = |inner: &[usize], all| shaped(py, &[speeds.shape(), inner].concat(), all);
+        let field = |inner: &[usize], all| {
+            frozen(py, shaped(&[speeds.shape(), inner].concat(), all)).into_any()
+        };
         let scalar = |of: fn(&OperatingPoint) -> f64| match speeds.shape() {
             [] => PyFloat::new(py, of(&points[0])).into_any(),
             _ => field(&[], points.iter().map(of).collect()),
@@ -377,10 +379,6 @@ fn values(py: Python<'_>, values: Vec<f64>) -> Bound<'_, PyAny> {
 
 fn table(py: Python<'_>, rows: Vec<[f64; 2]>) -> Bound<'_, PyAny> {
     frozen(py, Array2::from(rows)).into_any()
-}
-
-fn shaped<'py>(py: Python<'py>, shape: &[usize], values: Vec<f64>) -> Bound<'py, PyAny> {
-    frozen(py, ArrayD::from_shape_vec(shape, values).expect("the values fill the shape")).into_any()
 }
 
 /// Calls `progress` from any thread. What it raises, Ctrl-C above all, ends the work.

@@ -1,11 +1,10 @@
 //! `leastwise._core.camera`.
 
 use nalgebra::Matrix3;
-use ndarray::ArrayD;
 use numpy::{IntoPyArray, PyArrayDyn};
 use pyo3::prelude::*;
 
-use super::arrays::{Array, wrong_shape};
+use super::arrays::{Array, shaped, wrong_shape};
 use super::call::{Pace, call};
 use super::fields::{Fields, fields};
 use super::inspection::Frame;
@@ -60,7 +59,7 @@ impl Lens {
             Ok(pairs.iter().map(|&pair| self.0.covers(&pair.into())).collect())
         })?;
         let shape = &pixels.shape()[..pixels.shape().len() - 1];
-        Ok(shaped(points.py(), shape, inside))
+        Ok(shaped(shape, inside).into_pyarray(points.py()))
     }
 }
 
@@ -137,12 +136,12 @@ impl Calibration {
 
     #[getter]
     fn inliers<'py>(&self, py: Python<'py>) -> Bound<'py, PyArrayDyn<bool>> {
-        shaped(py, &[self.0.inliers.len()], self.0.inliers.clone())
+        shaped(&[self.0.inliers.len()], self.0.inliers.clone()).into_pyarray(py)
     }
 }
 
 fn rows(py: Python<'_>, points: impl ExactSizeIterator<Item = Point>) -> Points<'_> {
-    shaped(py, &[points.len(), 2], points.flat_map(<[f64; 2]>::from).collect())
+    shaped(&[points.len(), 2], points.flat_map(<[f64; 2]>::from).collect()).into_pyarray(py)
 }
 
 fn read_points<'py>(points: &Bound<'py, PyAny>) -> PyResult<Array<'py, f64>> {
@@ -163,13 +162,5 @@ fn map_points<'py>(
     let mapped: Vec<[f64; 2]> = call(points.py(), Pace::of(50 * pairs.len()), || {
         Ok(pairs.iter().map(|&pair| map(&pair.into()).into()).collect())
     })?;
-    Ok(shaped(points.py(), given.shape(), mapped.into_flattened()))
-}
-
-fn shaped<'py, T: numpy::Element>(
-    py: Python<'py>,
-    shape: &[usize],
-    values: Vec<T>,
-) -> Bound<'py, PyArrayDyn<T>> {
-    ArrayD::from_shape_vec(shape, values).expect("one value for each place").into_pyarray(py)
+    Ok(shaped(given.shape(), mapped.into_flattened()).into_pyarray(points.py()))
 }
