@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,7 +42,7 @@ class Bearing(Record):
     cavitation: Literal["swift_stieber", "gumbel"] = "swift_stieber"
     regime: Literal["auto", "laminar"] = "auto"
     grid: tuple[int, int] | None = None
-    _shown = ("length", "diameter", "radial_clearance", "viscosity")
+    _shown: ClassVar[tuple[str, ...]] = ("length", "diameter", "radial_clearance", "viscosity")
 
     if TYPE_CHECKING:
 
@@ -221,7 +221,8 @@ class JournalBearing(Bearing):
         With ``"auto"`` the film turns turbulent where its Reynolds number passes 500 to 1000.
     grid : (int, int), optional
         Nodes around (24 to 4096) and along (odd, 5 to 129). By default 144 by 17, and finer for
-        Gümbel's film, for many lobes or grooves and for long bearings.
+        Gümbel's film, for many lobes or grooves, for long bearings, and for a film that is thinner
+        than 3% of the clearance.
 
     Examples
     --------
@@ -282,6 +283,7 @@ class TiltingPadBearing(Bearing):
     arc: float
     load: Literal["between", "on"] = "between"
     pivot_stiffness: float | None = None
+    _shown = (*Bearing._shown, "pads", "arc")
 
     def __post_init__(self) -> None:
         self._convert(arc="angle")

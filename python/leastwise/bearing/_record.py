@@ -1,6 +1,6 @@
 """What this wing's frozen dataclasses share."""
 
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +9,10 @@ from leastwise.bearing._units import si_number
 
 
 class Record:
-    """A frozen dataclass with a short ``repr``, which is pickled as its fields alone."""
+    """A frozen dataclass that is pickled as its fields alone.
+
+    Its ``repr`` has what `_shown` names, and every option that is not at its default.
+    """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     _shown: ClassVar[tuple[str, ...]]
@@ -24,7 +27,10 @@ class Record:
                 vars(self)[name] = si_number(name, value, kind)
 
     def __repr__(self) -> str:
-        shown = (f"{name}={_brief(getattr(self, name))}" for name in self._shown)
+        options = (option for option in fields(self) if option.default is not MISSING)
+        given = (option.name for option in options if getattr(self, option.name) != option.default)
+        names = dict.fromkeys([*self._shown, *given])
+        shown = (f"{name}={_brief(getattr(self, name))}" for name in names)
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def __getstate__(self) -> dict[str, Any]:

@@ -84,7 +84,8 @@ def _spectrum(columns: FloatArray) -> tuple[FloatArray, FloatArray]:
     for column in columns.T:
         level = (column - column[0]) / unit
         level -= level.mean() + ramp * (ramp @ level) / (ramp @ ramp)
-        spectrum = np.fft.rfft(level, size)
+        # Single precision places a peak, and NumPy keeps to it only if the transform is scaled.
+        spectrum = np.fft.rfft(level.astype(np.float32), size, norm="forward")
         power += spectrum.real**2 + spectrum.imag**2
     slowest = min(int(np.ceil(1.5 * size / count)), size // 2)
     return np.arange(slowest, len(power)) / size, power[slowest:]

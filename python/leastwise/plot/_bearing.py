@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from leastwise.bearing._units import RPM
 from leastwise.plot._canvas import BLUE, GREEN, GREY, ORANGE, RED, axes_or_new, literal
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ def orbit(result: Orbit, ax: Axes | None = None) -> Axes:
     is_large = max(np.ptp(x), np.ptp(y)) > 0.2 * clearance
     (ax.add_patch if is_large else ax.add_artist)(outline)
     ax.set_aspect("equal", adjustable="datalim")
-    title = f"{result.speed * 30 / np.pi:.0f} rpm: {result.outcome}"
+    title = f"{result.speed * RPM:.0f} rpm: {result.outcome}"
     ax.set(xlabel="x (µm)", ylabel="y (µm)", title=title)
     ax.legend(loc="upper left", fontsize="small")
     return ax
@@ -204,7 +205,7 @@ def damping(modes: Sequence[Modes], ax: Axes | None = None, *, label: str | None
     ax = axes_or_new(ax)
     if not ax.lines:
         ax.axhspan(-1e3, 0, color=ORANGE, alpha=0.15, linewidth=0)
-    rpm = [one.speed * 30 / np.pi for one in modes]
+    rpm = [one.speed * RPM for one in modes]
     least = [one.log_decrement[0] if one.log_decrement.size else np.nan for one in modes]
     # A leading space keeps a name that starts with an underscore in the legend.
     ax.plot(rpm, least, label=None if label is None else f" {literal(label)}")
@@ -245,7 +246,7 @@ def coefficients(speeds: ArrayLike, points: OperatingPoint, ax: Axes | None = No
     >>> ax = coefficients(speeds, points)
     """
     ax, speeds = axes_or_new(ax), np.asarray(speeds, float)
-    rpm = speeds * 30 / np.pi
+    rpm = speeds * RPM
     for (row, column), color in zip(np.ndindex(2, 2), (BLUE, GREEN, ORANGE, RED), strict=True):
         axes = "xy"[row] + "xy"[column]
         ax.plot(
