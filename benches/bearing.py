@@ -16,6 +16,7 @@ from leastwise.bearing import (
     Lobes,
     Oil,
     RigidRotor,
+    TiltingPadBearing,
     log_decrement,
     orbit_width,
     stability_curve,
@@ -158,6 +159,8 @@ def bench_film():
 
 
 def bench_defaults():
+    from tests.bearing.cases import sleeve
+
     rotor = RigidRotor(replace(ROUND, regime="auto"), MASS)
     lobed = replace(rotor, bearing=replace(rotor.bearing, journal_error=[Lobes(3, 38e-6)]))
     lemon = replace(GROOVED, viscosity=Oil(32, 45), preload=0.5, regime="auto")
@@ -166,6 +169,11 @@ def bench_defaults():
         0.03, 0.06, 50.8e-6, 0.0156, grooves=GROOVED.grooves, journal_error=[Lobes(3, 3e-6)]
     )
     light = RigidRotor(pump, 40.0, load=1e-3, unbalance=4e-5)
+    pads = TiltingPadBearing(
+        0.075, 0.1, 142e-6, Oil(68, 39), pads=6, arc=0.89, preload=0.2, pivot_stiffness=1e9
+    )
+    shaken = FlexibleRotor(pads, 812.0, 670.0, unbalance=0.0345)
+    whipping = FlexibleRotor(sleeve(preload=0.5), 500.0, 314.0)
     cycles = np.linspace(0, 1000, 1_000_000)
     spiral = np.exp((2j * np.pi - 0.001) * cycles).view(float).reshape(-1, 2)
     spiral += np.random.default_rng(0).normal(0, 0.01, spiral.shape)
@@ -175,16 +183,21 @@ def bench_defaults():
         ("threshold(), three-lobed journal", lobed.threshold, ""),
         ("threshold(), flexible shaft, lemon, heat balance", flexible.threshold, ""),
         ("threshold(), no load, unbalance and lobes", light.threshold, "under 2 s"),
+        ("threshold(), pads on flexible pivots, large unbalance", shaken.threshold, "under 2 s"),
         ("orbit(), 100 rpm, from the centre", lambda: rotor.orbit(10.47, start=(0, 0)).outcome, ""),
-        ("orbit(), developed whirl", lambda: rotor.orbit(525.0).outcome, ""),
-        ("orbit(), developed whirl, two grooves", lambda: grooved.orbit(450.0).outcome, ""),
+        ("orbit(), developed whirl", lambda: rotor.orbit(525.0).outcome, "under 380 ms"),
+        (
+            "orbit(), developed whirl, two grooves",
+            lambda: grooved.orbit(450.0).outcome,
+            "under 380 ms",
+        ),
         ("run_down_speed()", rotor.run_down_speed, ""),
+        ("run_down_speed(), flexible shaft, lemon", whipping.run_down_speed, ""),
         ("log_decrement(), a million samples", lambda: log_decrement(spiral[:, 0]), ""),
         ("orbit_width(), a million samples", lambda: orbit_width(spiral), ""),
     ):
-        start = time.perf_counter()
-        work()
-        report(job, f"{1e3 * (time.perf_counter() - start):,.1f} ms", target=target)
+        seconds = min(timeit.repeat(work, timer=time.process_time, number=1, repeat=2))
+        report(job, f"{1e3 * seconds:,.1f} ms", target=target)
 
 
 def bench_threads():

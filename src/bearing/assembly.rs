@@ -1,5 +1,7 @@
 //! A bearing ready to solve: its lands laid out on their grids, and the scales that it sets.
 
+use std::sync::OnceLock;
+
 use super::bore::{Bore, Land, Preload};
 use super::film::{Grid, Vector};
 use super::heat::Heating;
@@ -15,6 +17,7 @@ pub struct Bearing {
     pub(super) bore: Bore,
     /// The nodes around and along the bearing.
     pub grid: (usize, usize),
+    finer: OnceLock<Option<Box<Self>>>,
 }
 
 impl Bearing {
@@ -55,7 +58,13 @@ impl Bearing {
             lay_out(grid.0, &grooves, &steps)?.into_iter().enumerate().map(land).collect();
         let follows_journal = matches!(specification.grooves, Grooves::WidestGap);
         let bore = Bore { freedoms: 2 + per_pad * lands.len(), lands, lobes, follows_journal };
-        Ok(Self { specification, bore, grid })
+        Ok(Self { specification, bore, grid, finer: OnceLock::new() })
+    }
+
+    /// The same bearing on a grid that resolves a thin film; `None` if its own grid is to stay.
+    pub(super) fn finer(&self) -> Option<&Self> {
+        let lay_out = || Self::new(self.specification.refined(self.grid)?).ok().map(Box::new);
+        self.finer.get_or_init(lay_out).as_deref()
     }
 
     /// The scales with the bearing's own oil, or else with this `viscosity` throughout the film.

@@ -26,6 +26,9 @@ const IDLE_SHARE: f64 = 0.05;
 /// tight one is the surer. But a warm pad on the verge of a load has three balances, and the
 /// bearing may rest only on the middle one, which no bracket finds. Both were set by hand.
 const SLACKS: [f64; 2] = [1e-4, 0.05];
+/// The heat balance takes about ten rounds, unless such a pad swings between two balances. They were
+/// seen to lie 0.1 K apart. So after this many rounds, the move allowed grows towards this, in K.
+const STALLED: (usize, f64) = (20, 0.3);
 const MAX_HEAT_ROUNDS: usize = 100;
 
 pub type Coordinates = DVector<f64>;
@@ -188,7 +191,7 @@ impl<'a> Balance<'a> {
         let (mut safe, mut failures) = (DVector::repeat(nodes, oil.supply), 0);
         let mut trial = self.temperatures.take().unwrap_or(safe.clone());
         let mut mixer = Anderson::default();
-        for _ in 0..MAX_HEAT_ROUNDS {
+        for round in 0..MAX_HEAT_ROUNDS {
             for (_, films) in &mut self.films {
                 self.temperature = Some(heating.apply(&trial, &mut films.lands));
             }
@@ -201,7 +204,8 @@ impl<'a> Balance<'a> {
                 continue;
             };
             let marched = heating.march(&self.transport(), &trial);
-            if (&marched - &trial).amax() < WARM_ENOUGH {
+            let slack = STALLED.1 * round.saturating_sub(STALLED.0) as f64 / MAX_HEAT_ROUNDS as f64;
+            if (&marched - &trial).amax() < WARM_ENOUGH + slack {
                 self.temperatures = Some(marched);
                 return Ok(Some(found));
             }

@@ -1,7 +1,7 @@
 //! The adiabatic energy equation, for one bulk temperature around each land.
 //!
 //! ```text
-//! dT/dθ = rise (s Couette + Poiseuille) / q        T_in = Ts + λ min(1, q_out / q_in) (T_out - Ts)
+//! dT/dθ = rise (s Couette + Poiseuille) / q        T_in = Ts + min(1, λ q_out / q_in) (T_out - Ts)
 //! ```
 //!
 //! The flow `q` is the running minimum of a full film's, `s` is their ratio, which is the wet share
@@ -11,7 +11,9 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::film::{Film, Transport};
+use super::limits::HOTTEST;
 use super::oil::Oil;
+use crate::error::{Error, Result};
 
 /// No iterate is hotter than this, in °C, so that a film that is far too hot is still found to be.
 const CEILING: f64 = 250.0;
@@ -36,6 +38,17 @@ pub struct Temperature {
     pub peak: f64,
 }
 
+/// Refuses a film that is hotter than its oil is known.
+pub fn require_cool(temperature: Option<Temperature>, speed: f64) -> Result<()> {
+    if temperature.is_some_and(|temperature| temperature.mean > HOTTEST) {
+        let cause = format!(
+            "the film would be hotter than {HOTTEST} celsius at a speed of {speed:.4e} rad/s"
+        );
+        return Err(Error::undetermined(cause));
+    }
+    Ok(())
+}
+
 /// The flows into a land and out of it.
 pub fn flows(land: &[Transport]) -> (f64, f64) {
     (land[0].flow, land.iter().map(|face| face.flow).fold(f64::INFINITY, f64::min))
@@ -48,7 +61,7 @@ impl Heating {
         let mut new = Vec::with_capacity(old.len());
         let (mut temperature, mut flow) = (old[old.len() - 1], flows(&lands[lands.len() - 1]).1);
         for land in lands {
-            let carried = carry_over * (flow / land[0].flow).clamp(0.0, 1.0);
+            let carried = (carry_over * flow / land[0].flow).clamp(0.0, 1.0);
             (temperature, flow) = (supply + carried * (temperature - supply), land[0].flow);
             for face in land {
                 let thinning = (THINNING * (old[new.len()] - temperature)).exp();

@@ -17,20 +17,23 @@ use nalgebra::Matrix2;
 
 use super::bore::{Bore, Pose};
 use super::film::{Edge, Film, Vector};
+use super::precision::Precision;
 use crate::error::Result;
 
 /// The entries that one interpolation spans each way, and how many of them lie below the point.
 const SPAN: usize = 6;
 const BELOW: usize = 2;
-/// The spacing in `atanh ε`, and the steps in half a turn. With these, orbits stay within 0.001
-/// clearances of those without a table, which is the error of the default grid.
-const RISE: f64 = 0.2;
-const DIRECTIONS: usize = 20;
-const COLUMNS: usize = DIRECTIONS + 1;
+/// The spacing in `atanh ε`, and the steps in half a turn. With the fine ones, orbits stay within
+/// 0.001 clearances of those without a table, which is the error of the default grid.
+const FINE: (f64, usize) = (0.2, 16);
+const ROUGH: (f64, usize) = (0.5, 8);
+const COLUMNS: usize = FINE.1 + 1;
 /// They reach beyond the thinnest film that is ever solved.
 const ROWS: usize = 28;
 
 pub struct Impedance {
+    rise: f64,
+    directions: usize,
     /// NaN until solved. The other half turn is the mirror image.
     entries: Vec<Vector>,
     /// Where each entry's film ruptured, from which its neighbours start.
@@ -44,9 +47,12 @@ pub struct Impedance {
 
 impl Impedance {
     /// `None` for a bore whose force depends on more.
-    pub fn of(bore: &Bore, rest: &Pose) -> Option<Self> {
+    pub fn of(bore: &Bore, rest: &Pose, precision: Precision) -> Option<Self> {
+        let (rise, directions) = if precision == Precision::Fine { FINE } else { ROUGH };
         let is_round = bore.lobes.is_empty() && !bore.lands[0].grid.mesh.is_edge(0);
         is_round.then(|| Self {
+            rise,
+            directions,
             entries: vec![Vector::repeat(f64::NAN); ROWS * COLUMNS],
             edges: vec![Vec::new(); ROWS * COLUMNS],
             centre: rest.position,
@@ -71,12 +77,13 @@ impl Impedance {
         let narrowing = 1.0 - eccentricity * eccentricity;
         let squeeze = Vector::new(radial.dot(&squeeze), narrowing.sqrt() * radial.perp(&squeeze));
 
-        let (first_row, by_row) = lagrange(eccentricity.atanh() / RISE);
+        let (first_row, by_row) =
+            lagrange(0.5 * ((1.0 + eccentricity) / (1.0 - eccentricity)).ln() / self.rise);
         let (first_column, by_column) =
-            lagrange(squeeze.y.abs().atan2(squeeze.x) * DIRECTIONS as f64 / PI);
+            lagrange(squeeze.y.abs().atan2(squeeze.x) * self.directions as f64 / PI);
         let mut sum = Vector::zeros();
         for (column, weight) in (first_column..).zip(by_column) {
-            let mirrored = column.abs().min(2 * DIRECTIONS as isize - column);
+            let mirrored = column.abs().min(2 * self.directions as isize - column);
             let mut along = Vector::zeros();
             for (row, weight) in (first_row..).zip(by_row) {
                 let at = (row + BELOW as isize) as usize * COLUMNS + mirrored as usize;
@@ -94,14 +101,24 @@ impl Impedance {
 
     #[cold]
     fn solve(&mut self, bore: &Bore, film: &mut Film, at: usize) -> Result<()> {
+        let (row, column) = (at / COLUMNS, at % COLUMNS);
+        // Beyond the centre the film is the mirror image of one before it.
+        if row < BELOW {
+            let image = (2 * BELOW - row) * COLUMNS + self.directions - column;
+            if self.entries[image].x.is_nan() {
+                self.solve(bore, film, image)?;
+            }
+            self.entries[at] = Vector::new(-self.entries[image].x, self.entries[image].y);
+            return Ok(());
+        }
         let neighbours = [at + COLUMNS, at.wrapping_sub(COLUMNS), at + 1, at.wrapping_sub(1)];
         if let Some(edge) =
             neighbours.iter().flat_map(|&at| self.edges.get(at)).find(|edge| !edge.is_empty())
         {
             film.start_from(edge);
         }
-        let stretched = RISE * ((at / COLUMNS) as f64 - BELOW as f64);
-        let (sin, cos) = (PI * (at % COLUMNS) as f64 / DIRECTIONS as f64).sin_cos();
+        let stretched = self.rise * (row - BELOW) as f64;
+        let (sin, cos) = (PI * column as f64 / self.directions as f64).sin_cos();
         let position = [stretched.tanh(), 0.0];
         let velocity = [cos, sin * stretched.cosh() + 0.5 * position[0]];
         let force = film.solve(&bore.gap(0, &Pose::new(&position, &velocity, 0.0)), Edge::Close)?;

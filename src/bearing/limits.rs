@@ -4,13 +4,18 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 use std::ops::RangeInclusive;
 
 use super::film::Vector;
-use super::heat::Temperature;
-use super::oil::HOTTEST;
 use crate::error::{Error, Result, require_positive};
 
 /// A film thinner than this share of the clearance counts as contact. That is about the height of
 /// a ground surface's roughness.
 pub const CONTACT_GAP: f64 = 0.005;
+
+/// A film thinner than this share of the clearance is solved on a finer grid than the default. Above
+/// it the default's coefficients were measured to be within 1% of converged ones.
+pub const THIN_GAP: f64 = 0.03;
+
+/// The oil's viscosity is trusted, and a film may run, up to this temperature in °C.
+pub const HOTTEST: f64 = 150.0;
 
 /// In rad/s.
 pub const FASTEST: f64 = 1e7;
@@ -39,6 +44,20 @@ pub fn require_within(
     Err(Error::invalid(argument, problem))
 }
 
+/// Passes a value through if it is within a range that may hold zero.
+pub fn require_between(
+    argument: &'static str,
+    value: f64,
+    range: RangeInclusive<f64>,
+    unit: &str,
+) -> Result<f64> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    let (low, high) = range.into_inner();
+    Err(Error::invalid(argument, format!("must be from {low} to {high}{unit}, not {value}")))
+}
+
 pub fn require_speed(speed: f64) -> Result<f64> {
     require_within("speed", speed, 1e-6..=FASTEST, "rad/s")
 }
@@ -56,17 +75,6 @@ pub fn load_direction(angle: f64) -> Result<Vector> {
     // Measured from straight down, the usual load has no sideways part, even in rounding.
     let (sin, cos) = (angle + FRAC_PI_2).sin_cos();
     Ok(Vector::new(sin, -cos))
-}
-
-/// Refuses a film that is hotter than its oil is known.
-pub fn require_cool(temperature: Option<Temperature>, speed: f64) -> Result<()> {
-    if temperature.is_some_and(|temperature| temperature.mean > HOTTEST) {
-        let cause = format!(
-            "the film would be hotter than {HOTTEST} celsius at a speed of {speed:.4e} rad/s"
-        );
-        return Err(Error::undetermined(cause));
-    }
-    Ok(())
 }
 
 /// The error for a load that has no equilibrium.

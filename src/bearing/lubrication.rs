@@ -10,6 +10,7 @@ use super::bore::{Bore, Pose};
 use super::film::{Edge, Film, Vector};
 use super::heat::Heating;
 use super::impedance::Impedance;
+use super::precision::Precision;
 use crate::error::Result;
 
 /// The step of forward differences, as a share of the linear range. Its own error and that of
@@ -20,8 +21,13 @@ pub const DIFFERENCE_STEP: f64 = 1e-6;
 const PAD_BIAS: f64 = 1e-6;
 /// The friction lets a dry pad tilt by this much in a unit of time.
 const PAD_DRIFT: f64 = 0.1;
-/// A pivot's loss factor at the running speed: less than steel's, but an idle pad then does not ring.
+/// A pivot's loss factor at the running speed: less than steel's.
 const PIVOT_LOSS: f64 = 1e-4;
+/// That of a pivot that carries less than this share of the typical force. Its film then comes and
+/// goes, and without damping of its own the pad chatters, at hundreds of steps each time. Both
+/// were set by hand, on the five slowest of 520 random machines.
+const IDLE_LOSS: f64 = 0.03;
+const IDLE_FORCE: f64 = 3e-3;
 
 /// The units of the scaled equations at one speed and viscosity.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +50,7 @@ pub enum By {
 
 /// What acts on one of a pad's coordinates besides its film.
 struct Support {
-    push: f64,
+    force: f64,
     stiffness: f64,
     damping: f64,
 }
@@ -92,9 +98,10 @@ impl<'a> Films<'a> {
         centre: Vector,
         force: Vector,
         exact: [Matrix2<f64>; 2],
+        precision: Precision,
     ) -> Result<()> {
         let pose = Pose::new(centre.as_slice(), &[], 0.0);
-        self.table = Impedance::of(self.bore, &pose);
+        self.table = Impedance::of(self.bore, &pose, precision);
         if self.table.is_some() {
             let lacking = force - self.land_force(0, &pose, Edge::Close)?;
             let stiffness = exact[0] - self.land_coefficients(0, &pose, By::Position)?;
@@ -124,13 +131,18 @@ impl<'a> Films<'a> {
         Ok(force)
     }
 
-    /// Of a pad's tilt, and of its give.
-    fn supports(&self) -> [Support; 2] {
-        let (stiffness, damping) = (self.pivot_stiffness, self.friction);
-        [
-            Support { push: self.bias, stiffness: 0.0, damping },
-            Support { push: 0.0, stiffness, damping: damping + PIVOT_LOSS * stiffness },
-        ]
+    /// Of a pad's tilt, or else of its give, at this value and rate.
+    fn support(&self, is_tilt: bool, [value, rate]: [f64; 2]) -> Support {
+        if is_tilt {
+            let damping = self.friction;
+            return Support { force: self.bias - damping * rate, stiffness: 0.0, damping };
+        }
+        let spring = self.pivot_stiffness;
+        let scale = spring / (IDLE_FORCE * self.bore.typical_force());
+        let idle = IDLE_LOSS * spring * (-(scale * value).powi(2)).exp();
+        let damping = self.friction + PIVOT_LOSS * spring + idle;
+        let stiffness = spring - 2.0 * scale * scale * value * idle * rate;
+        Support { force: -spring * value - damping * rate, stiffness, damping }
     }
 
     /// Adds the force along each coordinate to `total`.
@@ -138,11 +150,9 @@ impl<'a> Films<'a> {
         for (index, land) in self.bore.lands.iter().enumerate() {
             let force = self.land_force(index, pose, edge)?;
             (total[0], total[1]) = (total[0] + force.x, total[1] + force.y);
-            for (&(at, direction), support) in land.freedoms.iter().zip(self.supports()) {
-                let [value, rate] = pose.coordinate(at);
-                total[at] += force.dot(&direction) + support.push
-                    - support.stiffness * value
-                    - support.damping * rate;
+            for (nth, &(at, direction)) in land.freedoms.iter().enumerate() {
+                total[at] +=
+                    force.dot(&direction) + self.support(nth == 0, pose.coordinate(at)).force;
             }
         }
         Ok(())
@@ -169,7 +179,8 @@ impl<'a> Films<'a> {
                     total[(row, column)] += along.dot(&(own * moved));
                 }
             }
-            for (&(at, _), support) in land.freedoms.iter().zip(self.supports()) {
+            for (nth, &(at, _)) in land.freedoms.iter().enumerate() {
+                let support = self.support(nth == 0, pose.coordinate(at));
                 total[(at, at)] +=
                     if by == By::Position { support.stiffness } else { support.damping };
             }

@@ -26,6 +26,7 @@ mod motion;
 mod oil;
 mod pads;
 mod performance;
+mod precision;
 mod rotor;
 mod specification;
 mod threshold;

@@ -1,9 +1,8 @@
 //! A mineral oil's viscosity against its temperature, by Walther's relation (ASTM D341).
 
+use super::limits::{HOTTEST, require_between};
 use crate::error::{Error, Result, require_positive};
 
-/// The relation is trusted, and a film may run, up to this temperature in °C.
-pub const HOTTEST: f64 = 150.0;
 const KELVIN: f64 = 273.15;
 
 /// An ISO grade is the viscosity at 40 °C, in mm²/s. Beside it is the viscosity at 100 °C that
@@ -47,20 +46,10 @@ impl Oil {
             let known = GRADES.map(|(known, _)| known as u32);
             return Err(Error::invalid("grade", format!("must be one of {known:?}, not {grade}")));
         };
-        for (name, value, range, unit) in [
-            ("the oil's temperature", supply, -20.0..=HOTTEST, " celsius"),
-            ("specific_heat", specific_heat, 100.0..=1e4, " J/(kg K)"),
-            ("carry_over", carry_over, 0.0..=1.0, ""),
-            ("viscosity_decay", decay.unwrap_or(0.0), 0.0..=0.1, " per K"),
-        ] {
-            if !range.contains(&value) {
-                let (low, high) = range.into_inner();
-                return Err(Error::invalid(
-                    name,
-                    format!("must be {low} to {high}{unit}, not {value}"),
-                ));
-            }
-        }
+        require_between("the oil's temperature", supply, -20.0..=HOTTEST, " celsius")?;
+        require_between("specific_heat", specific_heat, 100.0..=1e4, " J/(kg K)")?;
+        require_between("carry_over", carry_over, 0.0..=1.0, "")?;
+        require_between("viscosity_decay", decay.unwrap_or(0.0), 0.0..=0.1, " per K")?;
         let [warm, hot] = [grade, at_100].map(|viscosity| (viscosity + 0.7).ln().ln());
         let walther = Law::Walther(warm, (hot - warm) / ((KELVIN + 100.0) / (KELVIN + 40.0)).ln());
         let law = decay.map_or(walther, |decay| Law::Exponential(grade, decay));

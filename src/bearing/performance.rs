@@ -8,10 +8,9 @@ use super::assembly::Bearing;
 use super::bore::Pose;
 use super::equilibrium::{Balance, Equilibrium};
 use super::film::{Edge, Film, Vector};
-use super::heat::flows;
+use super::heat::{flows, require_cool};
 use super::limits::{
-    load_direction, overload, require_cool, require_load, require_number, require_speed,
-    require_within,
+    THIN_GAP, load_direction, overload, require_load, require_number, require_speed, require_within,
 };
 use super::lubrication::Films;
 use crate::error::{Error, Result, require_finite};
@@ -93,6 +92,11 @@ impl Bearing {
         if !self.bore.is_clear(&pose, 0.0) {
             return Err(self.collision("position", position));
         }
+        if !self.bore.is_clear(&pose, THIN_GAP)
+            && let Some(finer) = self.finer()
+        {
+            return finer.film(position, speed, velocity, angle);
+        }
         let mut films = Films::frozen(&self.bore, &scales, &fluidity);
         let force = films.force(&pose, Edge::Exact)?.fixed_rows::<2>(0) * scales.force;
 
@@ -146,6 +150,11 @@ impl Bearing {
         let equilibrium = balance
             .equilibrium(direction * require_load(load)? / scales.force, &scales)?
             .ok_or_else(|| overload(load, speed))?;
+        if equilibrium.gap < THIN_GAP
+            && let Some(finer) = self.finer()
+        {
+            return finer.operating_point(load, speed, load_angle, whirl_ratio);
+        }
         require_cool(equilibrium.temperature, speed)?;
         balance.force(&equilibrium.coordinates, Edge::Kept)?;
 

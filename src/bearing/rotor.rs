@@ -44,6 +44,8 @@ pub struct Rotor {
 /// An operating condition: the numbers that govern the motion at one speed and viscosity.
 #[derive(Clone, Copy)]
 pub(super) struct Condition<'a> {
+    pub bearing: &'a Bearing,
+    /// The bearing's.
     pub bore: &'a Bore,
     pub speed: f64,
     pub scales: Scales,
@@ -97,6 +99,7 @@ impl Rotor {
         let scales = self.bearing.scales(speed, viscosity);
         let (load, natural) = (self.load / scales.force, self.natural_speed());
         Condition {
+            bearing: &self.bearing,
             bore: &self.bearing.bore,
             speed,
             scales,

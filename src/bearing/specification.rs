@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::bore::Lobes;
 use super::film::{Cavitation, Section};
 use super::layout::{Groove, MAX_GROOVES};
-use super::limits::{require_number, require_within};
+use super::limits::{require_between, require_number, require_within};
 use super::oil::Oil;
 use crate::error::{Error, Result, require_at_most, require_non_negative, require_positive};
 
@@ -130,8 +130,8 @@ impl Specification {
                 ));
             }
         }
-        require_share("preload", self.preload, 0.0..=0.9, "")?;
-        require_share(
+        require_between("preload", self.preload, 0.0..=0.9, "")?;
+        require_between(
             "offset",
             self.offset,
             if self.pads().is_some() { 0.4..=0.75 } else { 0.0..=1.0 },
@@ -152,13 +152,13 @@ impl Specification {
         require_at_most("the number of dams", self.dams.len(), MAX_GROOVES)?;
         for dam in &self.dams {
             require_number("a dam's angle", dam.angle)?;
-            require_share(
+            require_between(
                 "a dam's width",
                 dam.width / self.length,
                 0.01..=1.0,
                 " times the length",
             )?;
-            require_share(
+            require_between(
                 "a dam's depth",
                 dam.depth / self.radial_clearance,
                 0.0..=30.0,
@@ -221,6 +221,12 @@ impl Specification {
         Ok(checked)
     }
 
+    /// The same bearing on the grid for a thin film, unless it has a grid of its own.
+    pub(super) fn refined(&self, (around, _): (usize, usize)) -> Option<Self> {
+        let grid = Some(((2 * around).min(MAX_GRID.0), 33));
+        self.grid.is_none().then(|| Self { grid, ..self.clone() })
+    }
+
     pub(super) fn checked_grid(
         &self,
         highest_order: usize,
@@ -250,19 +256,4 @@ impl Specification {
         }
         Ok((around, along))
     }
-}
-
-fn require_share(
-    name: &'static str,
-    value: f64,
-    range: RangeInclusive<f64>,
-    of: &str,
-) -> Result<()> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    Err(Error::invalid(
-        name,
-        format!("must be from {} to {}{of}, not {value}", range.start(), range.end()),
-    ))
 }

@@ -44,17 +44,44 @@ impl Scan {
             if (next.1 < 0.0) != upwards {
                 return brent(function, last, next, self.tolerance).map(Rise::At);
             }
-            // A hump between the samples may reach zero where none of them does.
-            if upwards && last.1 > before.1.max(next.1) {
-                let (summit, _) = vertex([before, last, next]);
-                let summit = (summit, function(summit)?);
-                if summit.1 >= 0.0 {
-                    return brent(function, before, summit, self.tolerance).map(Rise::At);
-                }
+            if upwards
+                && last.1 > before.1.max(next.1)
+                && let Some([below, above]) = Self::climb(&mut function, [before, last, next])?
+            {
+                return brent(function, below, above, self.tolerance).map(Rise::At);
             }
             (before, last, step) = (last, next, step * self.widening);
         }
         Ok(if upwards { Rise::Never } else { Rise::Always })
+    }
+
+    /// Brackets a rise on a hump whose samples are all negative, by bisection towards its top.
+    ///
+    /// A concave function stays below its chords' extensions. The hump is left once those are
+    /// negative, or after four halvings, which is enough for a band a tenth of a step wide.
+    fn climb(
+        mut function: impl FnMut(f64) -> Result<f64>,
+        [mut left, mut top, mut right]: [Sample; 3],
+    ) -> Result<Option<[Sample; 2]>> {
+        let narrowest = (right.0 - left.0) / 24.0;
+        loop {
+            let bound = |behind: Sample, ahead: Sample| {
+                top.1 + (top.1 - behind.1) * (ahead.0 - top.0) / (top.0 - behind.0)
+            };
+            let (behind, ahead) =
+                if bound(left, right) > bound(right, left) { (left, right) } else { (right, left) };
+            if bound(behind, ahead) < 0.0 || (ahead.0 - top.0).abs() < narrowest {
+                return Ok(None);
+            }
+            let halfway = 0.5 * (top.0 + ahead.0);
+            let new = (halfway, function(halfway)?);
+            if new.1 >= 0.0 {
+                return Ok(Some([if halfway > top.0 { top } else { left }, new]));
+            }
+            let mut kept = if new.1 > top.1 { [top, new, ahead] } else { [behind, top, new] };
+            kept.sort_by(|first, second| first.0.total_cmp(&second.0));
+            [left, top, right] = kept;
+        }
     }
 }
 
@@ -176,6 +203,7 @@ mod tests {
     #[test]
     fn a_hump_between_samples_is_found() {
         assert_rises_at(|x| 0.01 - (x - 3.4).powi(2), 3.3);
+        assert_rises_at(|x| 0.05 - (x - 3.3).abs() * if x < 3.3 { 1.0 } else { 3.0 }, 3.25);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leastwise.bearing import Oil, TiltingPadBearing
+from leastwise.bearing import Oil, TiltingPadBearing, oil_viscosity
 
 
 def ross_coefficients(bearing, load, speed):
@@ -44,6 +44,9 @@ def ross_bearing(bearing, load, speed, **options):
     oil, supplied = dict(lubricants_dict["ISOVG32"]), bearing.viscosity
     if isinstance(supplied, Oil):
         warm, decay = supplied.grade * 1e-6 * bearing.density, supplied.viscosity_decay
+        if decay is None:
+            options["viscosity_model"] = "walther"
+            decay = np.log(warm / oil_viscosity(supplied.grade, 100, density=bearing.density)) / 60
         options |= {"thermal_type": "adiabatic", "hot_oil_lambda": supplied.carry_over}
         oil["liquid_specific_heat"], celsius = supplied.specific_heat, supplied.supply_celsius
     else:

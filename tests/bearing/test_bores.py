@@ -221,7 +221,7 @@ def test_a_hot_film_with_a_lobed_journal_is_near_that_with_a_round_one():
         ("velocity must be zero", lambda: pads().film((0, 0), SPEED, (0, 1e-3))),
         ("position must keep", lambda: pads().film((0, 1e-3), SPEED)),
         ("load_angle .* radians", lambda: sleeve().operating_point(LOAD, SPEED, 270)),
-        ("temperature must be -20 to 150", lambda: Oil(32, 318)),
+        ("temperature must be from -20 to 150", lambda: Oil(32, 318)),
         ("carry_over", lambda: Oil(32, 45, carry_over=80)),
         ("critical_speed", lambda: FlexibleRotor(sleeve(), 500, 0)),
         ("cannot carry", lambda: pads(Oil(32, 45)).operating_point(1e8, SPEED)),
@@ -241,3 +241,12 @@ def test_warm_pads_on_the_verge_of_a_load_find_their_rest():
     point = bearing.operating_point(LOAD, np.geomspace(100, 1000, 8))
     assert np.abs(point.position[:, 0]).max() < 0.05 * bearing.radial_clearance
     assert np.all(np.diff(point.temperature) > 0)
+
+
+@pytest.mark.parametrize("mass", [720.0, 812.0])
+def test_a_search_passes_a_warm_pad_on_the_verge_of_a_load(mass):
+    options = {"pads": 6, "arc": 0.89, "preload": 0.2, "pivot_stiffness": 1e9, "regime": "auto"}
+    bearing = replace(pads(Oil(68, 39), **options), radial_clearance=142e-6)
+    rotor = FlexibleRotor(bearing, mass, 670.0)
+    below, above = (rotor.modes(share * rotor.threshold().speed) for share in (0.98, 1.02))
+    assert below.log_decrement[0] > 0 > above.log_decrement[0]

@@ -1,6 +1,7 @@
 """Published tables and recorded runs of ROSS, at the default grid."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -79,14 +80,14 @@ def test_the_lemon_of_lund_and_thomsen(read):
     assert table_errors(bearing, read("lund_thomsen_lemon_ld10")["rows"]) < 0.02
 
 
+# ROSS misses the same rows: see the validation page.
 @pytest.mark.parametrize(
-    ("load", "length", "heaviest"), [("between", 0.05, 1.1), ("on", 0.1, 0.85)]
+    ("load", "length", "missed"),
+    [("between", 0.05, (0.2, 1.2)), ("on", 0.1, (0.05, 0.1, 0.9, 0.95))],
 )
-def test_the_pads_of_someya(read, load, length, heaviest):
+def test_the_pads_of_someya(read, load, length, missed):
     options = {"pads": 4, "arc": np.radians(80), "load": load, "regime": "laminar"}
-    rows = [
-        row for row in read(f"someya_tilting4_{load}_m0")["rows"] if 0.3 <= row["eps"] <= heaviest
-    ]
+    rows = [row for row in read(f"someya_tilting4_{load}_m0")["rows"] if row["eps"] not in missed]
     assert table_errors(TiltingPadBearing(length, 0.1, 1e-4, 0.02, **options), rows) < 0.07
 
 
@@ -125,7 +126,7 @@ def assert_near_ross(bearing, inputs, result, stiffness, damping):
             {"preload": 0.5, "grooves": [Groove(*np.radians([a, 20])) for a in (90, 210, 330)]},
             0.02,
         ),
-        # ROSS's kyy is not the slope of its own force here: see the validation page.
+        # ROSS's default grid is too coarse for kyy here. test_ross.py holds a finer one to 2%.
         ("pressure_dam", {"dams": [Dam(np.radians(125), 0.05625, 150e-6)]}, 0.05),
     ],
 )
@@ -152,12 +153,19 @@ def test_the_adiabatic_runs_of_ross(read, name):
     assert point.oil_flow == pytest.approx(result["Qs"], rel=0.02)
 
 
-def test_the_distance_to_the_measurements_of_fillon(read):
+def test_the_pads_of_fillon(read):
     table, oil = read("fillon_tilting_pad_temperature"), Oil(32, 40, viscosity_decay=0.0341)
     options = {"pads": 4, "arc": np.radians(75), "preload": 0.47, "density": 860}
     bearing = TiltingPadBearing(0.07, 0.1, 0.53 * 148e-6, oil, **options)
     peaks = bearing.operating_point(1e4, np.multiply(table["rpm"], np.pi / 30)).max_temperature
-    np.testing.assert_allclose(peaks - table["measured_peak_celsius"], [12, 3, -4, -11], atol=1)
+    np.testing.assert_allclose(peaks - table["measured_peak_celsius"], [12, 3, -3, -10], atol=1)
+    # The record does not give its carry-over. ROSS repeats it with all the oil carried over.
+    bearing = replace(bearing, viscosity=replace(oil, carry_over=1.0))
+    for run in table["ross_adiabatic"]:
+        point = bearing.operating_point(1e4, run["rpm"] * np.pi / 30)
+        assert point.max_temperature == pytest.approx(run["Tmax"], abs=2)
+        assert matrix_error(point.stiffness, run["K"]) < 0.05
+        assert matrix_error(point.damping, run["C"]) < 0.05
 
 
 def test_turbulent_stiffness_is_the_slope_of_the_force_of_ross(read):

@@ -8,6 +8,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from leastwise.bearing import (
+    Dam,
     FlexibleRotor,
     Groove,
     JournalBearing,
@@ -25,6 +26,8 @@ from tests.bearing.cases import (
     SPEED,
     TWO_GROOVES,
     article_rotor,
+    chart_bearing,
+    matrix_error,
     pads,
     sleeve,
 )
@@ -119,6 +122,62 @@ def test_a_light_unbalanced_rotor_has_its_threshold():
     rotor = RigidRotor(PUMP, 40.0, load=4.0, unbalance=4e-4)
     speeds = rotor.threshold().speed * np.array([0.95, 1.05])
     assert [rotor.orbit(speed, 30).outcome for speed in speeds] == ["decays", "whirls"]
+
+
+def whirl_in_a_long_run(rotor, speed):
+    """How far the late orbit is from repeating each revolution, in clearances."""
+    late = rotor.orbit(speed, 1500).position[-64 * 20 :]
+    return np.abs(late[64:] - late[:-64]).max() / rotor.bearing.radial_clearance
+
+
+def test_a_narrow_band_of_whirl_just_below_the_main_one_is_the_threshold():
+    bearing = JournalBearing(0.05, 0.1, 116e-6, 0.00684, cavitation="gumbel", grid=(72, 9))
+    rotor = RigidRotor(bearing, 200.0, unbalance=9.6e-4)
+    onset = rotor.threshold()
+    whirls = [whirl_in_a_long_run(rotor, share * onset.speed) for share in (0.99, 1.01, 1.04)]
+    assert max(whirls[0], whirls[2]) < 1e-3 < 0.02 < whirls[1]
+    assert onset.whirl_ratio == pytest.approx(0.5)
+
+
+def test_a_band_of_whirl_at_a_resonance_far_below_is_the_threshold():
+    grooves, dam = [Groove(0, 0), Groove(np.pi, 0.349)], Dam(2.27, 0.0556, 257e-6)
+    bearing = JournalBearing(
+        0.075, 0.1, 75.2e-6, 0.00872, grooves=grooves, dams=[dam], grid=(72, 9)
+    )
+    rotor = FlexibleRotor(bearing, 799.0, 361.0, unbalance=2.54e-3, load_angle=2.3275)
+    onset = rotor.threshold().speed
+    assert onset < 0.5 * replace(rotor, unbalance=0.0).threshold().speed
+    outcomes = [rotor.orbit(share * onset, 3).outcome for share in (0.98, 1.01, 1.3)]
+    assert outcomes == ["decays", "whirls", "decays"]
+
+
+def test_a_jump_to_another_synchronous_orbit_is_no_whirl():
+    grooves = [Groove(*np.radians(pair)) for pair in ((0, 0), (120, 20), (240, 10))]
+    options = {"grooves": grooves, "preload": 0.449, "cavitation": "gumbel", "grid": (72, 9)}
+    bearing = JournalBearing(0.03, 0.1, 137.7e-6, 0.0382, **options)
+    rotor = FlexibleRotor(bearing, 52.2, 667.0, unbalance=2.436e-3, load_angle=0.011)
+    onset = rotor.threshold().speed
+    assert [rotor.orbit(share * onset, 3).outcome for share in (0.98, 1.02)] == ["decays", "whirls"]
+
+
+@pytest.mark.parametrize("bearing", [chart_bearing(1), MACHINES["lemon"]], ids=["round", "lemon"])
+def test_a_very_thin_film_is_resolved_by_default(bearing):
+    fine = replace(bearing, grid=(1152, 49))
+    load = np.hypot(*bearing.film((0, -0.993 * bearing.radial_clearance), 100.0).force)
+    point, exact = (one.operating_point(load, 100.0) for one in (bearing, fine))
+    assert exact.min_film < 0.008 * bearing.radial_clearance
+    assert point.max_pressure == pytest.approx(exact.max_pressure, rel=0.02)
+    for name in ("min_film", "stiffness", "damping"):
+        assert matrix_error(getattr(point, name), getattr(exact, name)) < 0.015, name
+    assert bearing.film(point.position, 100.0).force == pytest.approx([0, load], abs=1e-4 * load)
+    found, expected = (
+        FlexibleRotor(one, 500, 314, load=load).modes(100.0) for one in (bearing, fine)
+    )
+    assert found.log_decrement[0] == pytest.approx(expected.log_decrement[0], rel=0.015)
+
+
+def test_a_repr_tells_bearings_apart():
+    assert len({repr(RigidRotor(bearing, 500.0)) for bearing in MACHINES.values()}) == len(MACHINES)
 
 
 def test_unbalance_that_holds_whirl_off_does_not_hide_it():

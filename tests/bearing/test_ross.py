@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from leastwise.bearing import to_ross
+from leastwise.bearing import Oil, to_ross
 from tests.bearing.cases import (
     LOAD,
     MACHINES,
@@ -13,6 +13,7 @@ from tests.bearing.cases import (
     article_bearing,
     article_rotor,
     matrix_error,
+    pads,
 )
 from tests.bearing.ross_peer import ross_bearing, ross_coefficients
 
@@ -72,6 +73,22 @@ def test_the_stiffness_of_a_dam_is_the_slope_of_the_force_of_ross():
         matrix_error(bearing.operating_point(LOAD, SPEED).stiffness, np.linalg.inv(compliance))
         < 0.01
     )
+
+
+def test_ross_nears_the_coefficients_of_a_dam_on_a_finer_grid():
+    point = MACHINES["dam"].operating_point(LOAD, SPEED)
+    element = ross_bearing(MACHINES["dam"], LOAD, SPEED, total_ez_film=80)
+    assert matrix_error(point.stiffness, element.K(SPEED)[:2, :2]) < 0.02
+    assert matrix_error(point.damping, element.C(SPEED)[:2, :2]) < 0.02
+
+
+@pytest.mark.parametrize("bearing", [MACHINES["hot"], pads(Oil(32, 45))], ids=["sleeve", "pads"])
+def test_a_warm_film_is_that_of_ross_with_the_same_oil(bearing):
+    point, element = bearing.operating_point(LOAD, SPEED), ross_bearing(bearing, LOAD, SPEED)
+    peak = element.results.outputs[0]["tpad_max"][0] - 273.15
+    assert point.max_temperature == pytest.approx(peak, abs=0.5)
+    assert matrix_error(point.stiffness, element.K(SPEED)[:2, :2]) < 0.02
+    assert matrix_error(point.damping, element.C(SPEED)[:2, :2]) < 0.02
 
 
 def test_an_element_takes_pads_and_pint_quantities():

@@ -49,6 +49,20 @@ def test_a_heavily_loaded_bearing_is_always_stable(method):
     assert (curve.speed[1], curve.stability_parameter[1]) == (np.inf, 0)
 
 
+def test_a_turbulent_curve_is_infinite_only_where_no_oil_whirls():
+    rotor, ratios = article_rotor(regime="auto"), np.linspace(0.78, 0.84, 13)
+    curve = stability_curve(rotor, ratios)
+    # The thinnest oil that a search tries gives a Reynolds number of a million.
+    thinnest = 870 * curve.searched_to * 0.075692 / 2 * CLEARANCE / 1e6
+    is_stable = np.isinf(curve.speed)
+    assert 0 < is_stable.sum() < len(ratios)
+    for ratio, oil, speed in np.c_[ratios, thinnest, curve.searched_to][is_stable]:
+        last = with_bearing(rotor, viscosity=oil)
+        point = last.bearing.operating_point(rotor.static_load, speed)
+        assert point.eccentricity_ratio == pytest.approx(ratio, rel=1e-4)
+        assert last.modes(speed).log_decrement[0] > 0
+
+
 @pytest.mark.parametrize("part", ["journal", "bore"])
 def test_each_draw_has_its_own_threshold(part):
     rotor = article_rotor(cavitation="gumbel")

@@ -52,7 +52,8 @@ class StabilityCurve(Record):
         The threshold with that oil, in rad/s. Where the rotor is stable up to `searched_to` it is
         infinite, `stability_parameter` is zero, and `viscosity` and `whirl_ratio` are NaN.
     whirl_ratio, searched_to : ndarray of shape (n,)
-        As in `Threshold`.
+        As in `Threshold`. In a turbulent film a search also ends where no liquid is thin enough
+        to hold the eccentricity ratio.
     failures : mapping of int to str
         The points that have no threshold, such as those that no oil can hold, each with the cause.
         Their figures are NaN.

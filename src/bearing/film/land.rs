@@ -19,7 +19,7 @@ pub type Vector = nalgebra::Vector2<f64>;
 pub enum Edge {
     /// To rounding error.
     Exact,
-    /// To a tenth of a cell, whose effect on the force is of the second order.
+    /// To a seventh of a cell, whose effect on the force is of the second order.
     Close,
     /// Not again: the gap is very near the one last solved for. The two forces then differ
     /// smoothly, as finite differences need.
@@ -96,7 +96,10 @@ impl<'a> Film<'a> {
                 solver.solve_full::<S, B>(simd, grid, ring, pressure);
             }
             (Solver::SwiftStieber(solver), _) => {
-                let tolerance = if matches!(edge, Edge::Exact) { 1e-9 } else { 3e-3 };
+                // A cell's flow is a second difference of pressures, and is the smaller the finer
+                // the grid is, so rounding counts for more.
+                let exact = 1e-9_f64.max(1e-13 / grid.mesh.steps[0].powi(3));
+                let tolerance = if matches!(edge, Edge::Exact) { exact.min(1e-4) } else { 1e-2 };
                 let end = solver.solve::<S, B>(simd, grid, ring, tolerance, pressure)?;
                 if end != Termination::Converged {
                     return Err(Error::undetermined("the edge of the film could not be located"));

@@ -20,6 +20,9 @@ const SMALLEST_MOTION: f64 = 1e-4;
 const JOURNAL_MASS: f64 = 1e-4;
 /// The time in which a dry pad's friction stops it.
 const PAD_LAG: f64 = 0.01;
+/// A dry pad's frequency on its pivot, over the speed. From 200 to 1000 it moves thresholds by
+/// under 1%; at 10,000 the steps shrink to follow the pad.
+const PIVOT_FREQUENCY: f64 = 1000.0;
 /// An error in the rate of what has no mass counts this much. It was set by hand.
 const MASSLESS_WEIGHT: f64 = 0.02;
 
@@ -42,6 +45,10 @@ impl<'a> Dynamics<'a> {
         let mut mobility = DVector::repeat(condition.freedoms(), 1.0 / (PAD_LAG * films.friction));
         mobility.rows_mut(0, 2).fill(condition.mobility() / JOURNAL_MASS);
         mobility.rows_mut(condition.massive(), 2).fill(condition.mobility());
+        let gives = condition.bore.lands.iter().filter_map(|land| land.freedoms.get(1));
+        for &(give, _) in gives {
+            mobility[give] = PIVOT_FREQUENCY.powi(2) / condition.scales.pivot_stiffness;
+        }
         Self { condition, films, centre, mobility }
     }
 

@@ -13,4 +13,4 @@ pub use orbit::Orbit;
 pub use outcome::Outcome;
 pub(super) use run::{Run, SAMPLES_PER_REVOLUTION};
 pub(super) use running::Running;
-pub(super) use steady::{Precision, Steady};
+pub(super) use steady::Steady;

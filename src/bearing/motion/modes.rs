@@ -10,8 +10,8 @@ use nalgebra::linalg::balancing::balance_parlett_reinsch;
 use nalgebra::{Complex, DMatrix};
 
 use super::running::Running;
-use crate::bearing::equilibrium::Balance;
-use crate::bearing::limits::{overload, require_cool, require_speed};
+use crate::bearing::heat::require_cool;
+use crate::bearing::limits::{overload, require_speed};
 use crate::bearing::rotor::Rotor;
 use crate::error::{Error, Result};
 
@@ -32,7 +32,7 @@ impl Rotor {
     /// The modes that swing or grow, least damped first.
     pub fn modes(&self, speed: f64) -> Result<Vec<Mode>> {
         let condition = self.condition(require_speed(speed)?, None);
-        let running = Running::new(condition, &mut Balance::new(condition.bore))?;
+        let running = Running::alone(condition)?;
         let running = running.ok_or_else(|| overload(self.load(), speed))?;
         require_cool(running.equilibrium.temperature, speed)?;
         let mut modes = running.modes()?;

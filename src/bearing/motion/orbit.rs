@@ -8,11 +8,13 @@ use super::run::{Run, SAMPLES_PER_REVOLUTION};
 use super::running::Running;
 use crate::bearing::equilibrium::{Balance, coordinates_at};
 use crate::bearing::film::Vector;
-use crate::bearing::limits::{CONTACT_GAP, overload, require_cool, require_speed};
+use crate::bearing::heat::require_cool;
+use crate::bearing::limits::{CONTACT_GAP, overload, require_speed};
 use crate::bearing::lubrication::Films;
+use crate::bearing::precision::Precision;
 use crate::bearing::rotor::{Progress, Rotor};
 use crate::error::{Error, Result, require_at_most, require_finite, require_positive};
-use crate::solve::ode::{Integrator, State};
+use crate::solve::ode::State;
 
 const MAX_REVOLUTIONS: usize = 100_000;
 /// The error allowed in a step, as a share of the orbit's size: far below the grid's.
@@ -82,7 +84,7 @@ impl Rotor {
         if state.len() != 2 * condition.freedoms() {
             return Err(Error::invalid("the orbit", "must be this rotor's"));
         }
-        let running = Running::new(condition, &mut Balance::new(condition.bore))?;
+        let running = Running::alone(condition)?;
         running
             .map_or(Ok(Outcome::Contact), |running| Ok(running.settle(time, &mut state.into())?.0))
     }
@@ -90,7 +92,7 @@ impl Rotor {
     fn release(&self, speed: f64, start: Option<Vector>) -> Result<Run<'_>> {
         let condition = self.condition(speed, None);
         let mut balance = Balance::new(condition.bore);
-        let running = Running::new(condition, &mut balance)?;
+        let running = Running::new(condition, &mut balance, Precision::Fine)?;
         require_cool(running.as_ref().and_then(|running| running.equilibrium.temperature), speed)?;
         let clearance = self.bearing.specification.radial_clearance;
         let position = match (start, &running) {
@@ -112,13 +114,10 @@ impl Rotor {
             .filter(|state| condition.bore.is_clear(&pose(0.0, state), CONTACT_GAP))
             .ok_or_else(|| self.bearing.collision("start", position * clearance))?;
         if let Some(running) = running {
-            return Run::long(&running, state, TOLERANCE);
+            return Run::long(&running, state, TOLERANCE, Precision::Fine);
         }
         // A rotor that has no equilibrium still has its fall.
         let films = Films::frozen(condition.bore, &condition.scales, &balance.fluidity());
-        Ok(Run {
-            dynamics: Dynamics::new(condition, films, position),
-            integrator: Integrator::new(state, TOLERANCE),
-        })
+        Ok(Run::of(Dynamics::new(condition, films, position), state, TOLERANCE))
     }
 }

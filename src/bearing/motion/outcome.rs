@@ -9,14 +9,16 @@ use std::f64::consts::TAU;
 use super::dynamics::pose;
 use super::run::{Run, SAMPLES_PER_REVOLUTION};
 use super::running::Running;
-use super::steady::{Precision, Steady};
+use super::steady::Steady;
 use crate::bearing::film::Vector;
+use crate::bearing::limits::CONTACT_GAP;
+use crate::bearing::precision::Precision;
 use crate::error::Result;
 use crate::solve::Termination;
-use crate::solve::ode::{Integrator, State};
+use crate::solve::ode::State;
 use crate::solve::roots::vertex;
 
-// These four were set by hand.
+// These were set by hand.
 /// A whirl this small, as a share of the linear range, returns to a stable steady motion.
 const SMALL_WHIRL: f64 = 0.06;
 /// A whirl is watched for this many revolutions at a time, and for at most this many such windows.
@@ -24,6 +26,9 @@ const WINDOW: usize = 10;
 const MAX_WINDOWS: usize = 100;
 /// Its size is wanted then, and not its phase.
 const TOLERANCE: f64 = 3e-4;
+/// The same in a rough run, and the thinnest film at which that is believed.
+const ROUGH_TOLERANCE: f64 = 1e-2;
+const WELL_CLEAR: f64 = 10.0 * CONTACT_GAP;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {
@@ -50,15 +55,58 @@ impl Running<'_> {
         // Shooting starts at time zero, where the run is after whole revolutions.
         let is_whole = (time / TAU + 1e-6).fract() < 2e-6;
         let steady = match self.condition.forcing() {
-            0.0 => Steady::Orbit { state: self.rest(), mode: self.dominant_mode()? },
+            0.0 => {
+                let mode = self.dominant_mode()?;
+                Steady::Orbit { state: self.rest(), mode, margin: mode.growth.abs() }
+            }
             _ => self.synchronous_orbit(is_whole.then(|| state.clone()), Precision::Fine)?,
         };
-        let mut run = Run::long(self, state.clone(), TOLERANCE)?;
+        if self.whirls_well_clear(time, state, &steady)? {
+            return Ok((Outcome::Whirls, Termination::Converged));
+        }
+        let mut run = Run::long(self, state.clone(), TOLERANCE, Precision::Fine)?;
         run.integrator.time = time;
         let outcome = self.follow(&mut run, &steady)?;
         *state = run.integrator.state;
         Ok(outcome
             .map_or((Outcome::Whirls, Termination::Limit), |end| (end, Termination::Converged)))
+    }
+
+    /// Whether the steady motion is unstable, and a rough run settles in a large whirl whose film
+    /// is far thicker than that run's error. This is the usual end above the threshold.
+    fn whirls_well_clear(&self, time: f64, start: &State, steady: &Steady) -> Result<bool> {
+        // A whip creeps towards the bore too slowly for a rough run to tell.
+        let is_rigid = self.condition.shaft_stiffness.is_none();
+        let (state, mode) = match steady {
+            Steady::Orbit { state, mode, .. } if mode.growth >= 0.0 && is_rigid => (state, mode),
+            _ => return Ok(false),
+        };
+        // A window holds one loop, and the revolution before it that it is compared with.
+        let length = ((1.0 + 1.0 / mode.whirl_ratio).ceil() as usize).min(WINDOW);
+        let (range, limit) = (self.linear_range(), MAX_WINDOWS * WINDOW / length);
+        let mut run = Run::long(self, start.clone(), ROUGH_TOLERANCE, Precision::Rough)?;
+        run.integrator.time = time;
+        let mut windows = Vec::new();
+        for count in 0..MAX_WINDOWS {
+            let window = watch(&mut run, length)?;
+            let Some(last) = window.filter(|last| last.gap > WELL_CLEAR) else { break };
+            if count == 0 && last.whirl < range {
+                run.integrator.restart(state + self.kick(0.7 * Vector::y()));
+                continue;
+            }
+            // The whirl must have its size, and the film thin ever more slowly: too slowly to
+            // touch within the limit.
+            windows.push(last);
+            if let [.., first, second, third] = windows[..] {
+                let [first_gap, second_gap, gap] =
+                    [first, second, third].map(|at| (at.gap / CONTACT_GAP).ln());
+                let allowed = (first_gap - second_gap).clamp(0.0, gap / limit as f64);
+                if second_gap - gap <= allowed && third.whirl < 1.005 * second.whirl {
+                    return Ok(third.whirl > range);
+                }
+            }
+        }
+        Ok(false)
     }
 
     fn follow(&self, run: &mut Run, steady: &Steady) -> Result<Option<Outcome>> {
@@ -69,7 +117,7 @@ impl Running<'_> {
             Steady::Orbit { mode, .. } if mode.growth < 0.0 => decay = Some(mode.growth),
             // A small whirl is sure to grow, so the run skips ahead to a moderate one.
             Steady::Orbit { state, .. } if first.whirl < 0.3 * range => {
-                run.integrator = Integrator::new(state + self.kick(0.2 * Vector::y()), TOLERANCE);
+                run.integrator.restart(state + self.kick(0.2 * Vector::y()));
             }
             _ => (),
         }

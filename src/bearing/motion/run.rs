@@ -7,6 +7,7 @@ use nalgebra::DMatrix;
 use super::dynamics::{Dynamics, pose};
 use super::running::Running;
 use crate::bearing::limits::CONTACT_GAP;
+use crate::bearing::precision::Precision;
 use crate::error::Result;
 use crate::solve::ode::{Integrator, Refusal, State, transition};
 
@@ -25,16 +26,29 @@ impl<'a> Run<'a> {
     pub fn new(running: &Running<'a>, start: State, tolerance: f64) -> Self {
         let dynamics =
             Dynamics::new(running.condition, running.films(), running.equilibrium.position());
-        Self { dynamics, integrator: Integrator::new(start, tolerance) }
+        Self::of(dynamics, start, tolerance)
+    }
+
+    pub fn of(dynamics: Dynamics<'a>, start: State, tolerance: f64) -> Self {
+        let has_massless_part = dynamics.condition.freedoms() > 2;
+        Self { dynamics, integrator: Integrator::new(start, tolerance, has_massless_part) }
     }
 
     /// The same for a long run, which may pay for a table of the force.
-    pub fn long(running: &Running<'a>, start: State, tolerance: f64) -> Result<Self> {
+    pub fn long(
+        running: &Running<'a>,
+        start: State,
+        tolerance: f64,
+        table: Precision,
+    ) -> Result<Self> {
         let mut run = Self::new(running, start, tolerance);
         let Running { condition, equilibrium, .. } = running;
         let exact = [&equilibrium.stiffness, &equilibrium.damping]
             .map(|all| all.fixed_view::<2, 2>(0, 0).into_owned());
-        run.dynamics.films.tabulate(equilibrium.position(), -condition.load, exact).map(|()| run)
+        run.dynamics
+            .films
+            .tabulate(equilibrium.position(), -condition.load, exact, table)
+            .map(|()| run)
     }
 
     pub fn has_touched(&self) -> bool {

@@ -2,7 +2,9 @@
 
 use crate::bearing::equilibrium::{Balance, Equilibrium};
 use crate::bearing::film::Vector;
+use crate::bearing::limits::THIN_GAP;
 use crate::bearing::lubrication::Films;
+use crate::bearing::precision::Precision;
 use crate::bearing::rotor::Condition;
 use crate::error::Result;
 use crate::solve::ode::State;
@@ -16,13 +18,24 @@ pub(in crate::bearing) struct Running<'a> {
 
 impl<'a> Running<'a> {
     /// `None` if the film cannot carry the load.
-    pub fn new(condition: Condition<'a>, balance: &mut Balance) -> Result<Option<Self>> {
-        let equilibrium = condition.equilibrium(balance)?;
-        Ok(equilibrium.map(|equilibrium| Self {
-            condition,
-            equilibrium,
-            fluidity: balance.fluidity(),
-        }))
+    pub fn new(
+        condition: Condition<'a>,
+        balance: &mut Balance,
+        precision: Precision,
+    ) -> Result<Option<Self>> {
+        let Some(equilibrium) = condition.equilibrium(balance)? else { return Ok(None) };
+        if precision == Precision::Fine
+            && equilibrium.gap < THIN_GAP
+            && let Some(bearing) = condition.bearing.finer()
+        {
+            return Self::alone(Condition { bearing, bore: &bearing.bore, ..condition });
+        }
+        Ok(Some(Self { condition, equilibrium, fluidity: balance.fluidity() }))
+    }
+
+    /// The same, with no earlier equilibrium to start from.
+    pub fn alone(condition: Condition<'a>) -> Result<Option<Self>> {
+        Self::new(condition, &mut Balance::new(condition.bore), Precision::Fine)
     }
 
     pub fn films(&self) -> Films<'a> {

@@ -10,23 +10,13 @@ use nalgebra::{Complex, DMatrix, DVector};
 use super::modes::{Mode, eigenvalues};
 use super::run::{Run, Transition};
 use super::running::Running;
+use crate::bearing::precision::Precision;
 use crate::error::Result;
 use crate::solve::ode::State;
 
-/// How closely the orbit is found.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Precision {
-    /// For a threshold to about 1%.
-    Rough,
-    /// For one to about 0.05%.
-    Fine,
-}
-
-impl Precision {
-    /// The error of a step, and the last correction as a share of the linear range.
-    fn tolerances(self) -> (f64, f64) {
-        if self == Self::Rough { (2e-3, 2e-2) } else { (5e-5, 5e-4) }
-    }
+/// The error of a step, and the last correction of the orbit as a share of the linear range.
+fn tolerances(precision: Precision) -> (f64, f64) {
+    if precision == Precision::Rough { (2e-3, 2e-2) } else { (5e-5, 5e-4) }
 }
 
 /// What a search for the steady motion found.
@@ -35,6 +25,8 @@ pub enum Steady {
     Orbit {
         state: State,
         mode: Mode,
+        /// How far the multipliers are from the unit circle: see [`margin`].
+        margin: f64,
     },
     /// The rotor settles on none, and none lies near where it goes.
     Absent,
@@ -47,7 +39,7 @@ impl Running<'_> {
         if let Some(orbit) = self.shoot(guess.unwrap_or(self.rest()), precision)? {
             return Ok(orbit);
         }
-        let mut run = Run::new(self, self.rest(), Precision::Rough.tolerances().0);
+        let mut run = Run::new(self, self.rest(), tolerances(Precision::Rough).0);
         for revolutions in [2.0, 8.0, 32.0] {
             run.advance(TAU * revolutions, |_, _| ())?;
             if run.has_touched() {
@@ -62,7 +54,7 @@ impl Running<'_> {
 
     fn shoot(&self, mut state: State, precision: Precision) -> Result<Option<Steady>> {
         let (range, period) = (self.linear_range(), self.condition.period());
-        let (tolerance, near) = precision.tolerances();
+        let (tolerance, near) = tolerances(precision);
         for _ in 0..8 {
             let mut run = Run::new(self, state.clone(), tolerance);
             let Some(path) = run.transitions(period, tolerance.powf(0.25))? else { break };
@@ -72,20 +64,33 @@ impl Running<'_> {
             let moved = step.rows(0, 2).norm().hypot(step.rows(state.len() / 2, 2).norm());
             state += step * (0.5 / moved).min(1.0);
             if moved < near * range {
-                return Ok(Some(Steady::Orbit { state, mode: floquet_mode(&path)? }));
+                let multipliers = eigenvalues(path[path.len() - 1].1.clone())?;
+                let (mode, margin) = (floquet_mode(&path, &multipliers), margin(&multipliers));
+                return Ok(Some(Steady::Orbit { state, mode, margin }));
             }
         }
         Ok(None)
     }
 }
 
+/// The size of the guardian map `∏ (1 - μᵢ μⱼ)`, `i ≤ j`, which is zero wherever stability is lost.
+///
+/// Growth tells nothing of a narrow band of parametric whirl until a pair of multipliers meets on
+/// the real axis. This is a polynomial in the monodromy matrix, so it falls towards the band from afar.
+fn margin(multipliers: &[Complex<f64>]) -> f64 {
+    let pairs = multipliers.iter().enumerate().flat_map(|(at, one)| {
+        multipliers[at..].iter().map(move |other| (1.0 - one * other).norm_sqr().sqrt())
+    });
+    pairs.product::<f64>().clamp(f64::MIN_POSITIVE, 1e100)
+}
+
 /// The dominant mode over one period. A multiplier tells its frequency only up to harmonics of
 /// the forcing, so the strongest harmonic in the journal's own motion is taken.
-fn floquet_mode(path: &[Transition]) -> Result<Mode> {
+fn floquet_mode(path: &[Transition], multipliers: &[Complex<f64>]) -> Mode {
     let (period, monodromy) = &path[path.len() - 1];
     let size = |value: &Complex<f64>| value.re.hypot(value.im);
-    let multipliers = eigenvalues(monodromy.clone())?.into_iter();
-    let dominant = multipliers.max_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or_default();
+    let dominant =
+        multipliers.iter().copied().max_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or_default();
     let growth = size(&dominant).max(f64::MIN_POSITIVE).ln() / period;
 
     // One step of inverse iteration gives the eigenvector.
@@ -106,5 +111,5 @@ fn floquet_mode(path: &[Transition]) -> Result<Mode> {
     };
     let harmonics = [-TAU, 0.0, TAU].map(|turn| (dominant.im.atan2(dominant.re) + turn) / period);
     let strongest = harmonics.into_iter().max_by(|a, b| strength(a).total_cmp(&strength(b)));
-    Ok(Mode { growth, whirl_ratio: strongest.unwrap_or(0.0).abs() })
+    Mode { growth, whirl_ratio: strongest.unwrap_or(0.0).abs() }
 }

@@ -10,7 +10,8 @@ use nalgebra::DMatrix;
 
 use crate::bearing::criteria::{log_decrement, orbit_width};
 use crate::bearing::film::Vector;
-use crate::bearing::motion::{Mode, Precision, Run, Running, SAMPLES_PER_REVOLUTION, Steady};
+use crate::bearing::motion::{Mode, Run, Running, SAMPLES_PER_REVOLUTION, Steady};
+use crate::bearing::precision::Precision;
 use crate::error::Result;
 use crate::solve::ode::State;
 
@@ -26,13 +27,13 @@ pub enum Criterion {
     OrbitWidth,
 }
 
-/// The mode that `criterion` reads from a run, which should be near `expected`; `None` on contact.
+/// The mode that `criterion` reads from a run, whose whirl ratio should be near `expected`; `None` on contact.
 pub(super) fn measure(
     criterion: Criterion,
     running: &Running,
-    expected: Mode,
+    expected: f64,
 ) -> Result<Option<Mode>> {
-    let whirl_ratio = if expected.whirl_ratio > 0.02 { expected.whirl_ratio } else { 0.5 };
+    let whirl_ratio = if expected > 0.02 { expected } else { 0.5 };
     let Some(trace) = departure(running, whirl_ratio)? else { return Ok(None) };
     let per_revolution = SAMPLES_PER_REVOLUTION as f64;
     let period = per_revolution / whirl_ratio;

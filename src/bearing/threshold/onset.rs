@@ -9,7 +9,7 @@ use super::disturbance::{self, Criterion};
 use super::forced::{floquet, forced_onset};
 use super::run_up::RunUp;
 use super::search::{Search, refine, search, slowest_whirl};
-use crate::bearing::motion::Precision;
+use crate::bearing::precision::Precision;
 use crate::bearing::rotor::Rotor;
 use crate::error::{Error, Result};
 use crate::runtime::parallel_map;
@@ -96,17 +96,20 @@ impl Rotor {
 
 /// Only a forced rotor's search, which is the dear one, stops at the `ceiling`.
 fn onset(run_up: &mut RunUp, method: Method, ceiling: f64) -> Result<Threshold> {
+    let is_forced = run_up.rotor.forcing() > 0.0;
+    run_up.precision = if is_forced { Precision::Rough } else { Precision::Fine };
     let mut found = linear_onset(run_up)?;
-    if run_up.rotor.forcing() > 0.0 {
+    if is_forced {
         found = forced_onset(run_up, &found, ceiling)?;
     }
     if let Search::Onset(trial) = &found {
         let nearby = match method {
-            Method::Floquet if run_up.rotor.forcing() == 0.0 => {
+            Method::Floquet if !is_forced => {
                 refine(run_up, trial, |running| floquet(running, &mut None, Precision::Fine))
             }
             Method::Simulated(criterion) => refine(run_up, trial, |running| {
-                disturbance::measure(criterion, running, trial.mode)
+                Ok(disturbance::measure(criterion, running, trial.reading.whirl_ratio)?
+                    .map(Into::into))
             }),
             _ => return Ok(found.into()),
         };
@@ -122,7 +125,7 @@ impl From<Search<'_>> for Threshold {
             Search::Onset(trial) => Self {
                 speed: trial.running.condition.speed,
                 eccentricity_ratio: trial.running.equilibrium.position().norm(),
-                whirl_ratio: trial.mode.whirl_ratio,
+                whirl_ratio: trial.reading.whirl_ratio,
                 stability_parameter: trial.running.condition.stability_parameter,
                 viscosity: trial.running.condition.scales.viscosity,
                 searched_to: trial.running.condition.speed,
@@ -143,7 +146,7 @@ fn linear_onset<'a>(run_up: &mut RunUp<'a>) -> Result<Search<'a>> {
     let (start, highest) = ((1.5 * slowest_whirl(run_up.rotor)).ln(), run_up.highest_speed().ln());
     let scan =
         Scan { start, step: 0.25, widening: 1.05, lowest: start - 7.0, highest, tolerance: 1e-7 };
-    let found = search(run_up, scan, |running| running.dominant_mode().map(Some))?;
+    let found = search(run_up, scan, |running| Ok(Some(running.dominant_mode()?.into())))?;
     run_up.require_lift_off(highest.exp())?;
     Ok(found)
 }

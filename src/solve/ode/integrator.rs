@@ -36,19 +36,24 @@ pub struct Integrator {
 }
 
 impl Integrator {
-    /// Starts at time zero.
-    pub fn new(state: State, tolerance: f64) -> Self {
+    /// Starts at time zero, with implicit steps if the system is known to be stiff.
+    pub fn new(state: State, tolerance: f64, is_stiff: bool) -> Self {
         Self {
             time: 0.0,
             state,
             tolerance,
             slope: None,
             length: 0.1,
-            is_stiff: false,
+            is_stiff,
             misfit: 0,
             patience: PATIENCE,
             attempts: 0,
         }
+    }
+
+    /// Starts again at time zero.
+    pub fn restart(&mut self, state: State) {
+        *self = Self::new(state, self.tolerance, self.is_stiff);
     }
 
     /// Takes one accepted step, which ends no later than `end`.
@@ -122,7 +127,7 @@ mod tests {
     #[test]
     fn stiffness_costs_neither_accuracy_nor_many_steps() {
         for rate in [1.0, 1e3, 1e9] {
-            let (mut integrator, mut steps) = (Integrator::new(solution(0.0), 1e-6), 0);
+            let (mut integrator, mut steps) = (Integrator::new(solution(0.0), 1e-6, false), 0);
             while integrator.time < 20.0 {
                 integrator.step(&mut Attracted(rate), 20.0).unwrap();
                 steps += 1;
