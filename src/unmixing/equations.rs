@@ -1,6 +1,7 @@
 //! The normal equations of one reweighted step, and the errors that they imply.
 
 use std::rc::Rc;
+use std::slice::ChunksExact;
 
 use ndarray::{Array1, Array2, Axis};
 
@@ -84,27 +85,23 @@ impl<'a> Equations<'a> {
 
     #[inline(always)]
     fn form<S: Simd>(&mut self, simd: S) {
-        let width = self.standards.sources() + 1;
-        for (row, profile) in self.standards.lines().enumerate() {
-            for ((out, share), weight) in self.scratch.iter_mut().zip(profile).zip(&self.weights) {
-                *out = share * weight;
-            }
-            for (column, other) in self.standards.lines().enumerate().take(row + 1) {
-                let entry = dot(simd, &self.scratch, other);
-                self.entries[row * width + column] = entry;
-                self.entries[column * width + row] = entry;
-            }
-            self.entries[(row + 1) * width - 1] = dot(simd, profile, &self.weighted_values);
-        }
+        let weighted = (&*self.weights, &*self.weighted_values);
+        form(simd, self.standards.lines(), weighted, &mut self.scratch, &mut self.entries);
     }
 
-    /// The standard errors of the groups' fractions: the greater of two estimates.
+    /// The standard errors of the groups' fractions, from the noise and from the standards' own errors.
     pub fn fraction_errors(&self, amounts: &[f64], nnls: &mut Nnls) -> Result<Array1<f64>> {
         /// No number between zero and one has a greater standard deviation.
         const WIDEST: f64 = 0.5;
-        let mut variances = self.jackknife(amounts, nnls)?;
-        variances.zip_mut_with(&self.delta_method(amounts), |own, other| *own = own.max(*other));
-        Ok(variances.mapv(|variance| variance.sqrt().min(WIDEST)))
+        /// What the jackknife finds beyond the noise is owed to the standards. It sees only the part
+        /// of their error in which a few runs disagree, and not the part that mimics another source.
+        /// This is the least whole factor at which intervals covered 90% on eight pairs of Aroclor lots.
+        const WHOLE_OVER_SEEN: f64 = 5.0;
+        let mut errors = self.jackknife(amounts, nnls)?;
+        errors.zip_mut_with(&self.delta_method(amounts), |seen, noise| {
+            *seen = (noise + WHOLE_OVER_SEEN * (*seen - noise).max(0.0)).sqrt().min(WIDEST);
+        });
+        Ok(errors)
     }
 
     /// The diagonal of `J (A'W A)^-1 J'`, where `J = (I - f 1') / sum(c)` is the Jacobian of the
@@ -122,22 +119,23 @@ impl<'a> Equations<'a> {
         changes.outer_iter().fold(none, |sum, change| sum + self.standards.by_group(change).pow2())
     }
 
-    /// By the moving-block jackknife: a step without each two neighbouring runs of peaks. It also sees standards that are
-    /// wrong over whole runs, as those of another lot or laboratory are.
+    /// By the moving-block jackknife: a step without each two neighbouring runs of peaks. It also sees
+    /// standards that are wrong over whole runs, as those of another lot or laboratory are.
     fn jackknife(&self, amounts: &[f64], nnls: &mut Nnls) -> Result<Array1<f64>> {
-        let (sources, profiles) = (amounts.len(), self.standards.profiles());
-        let length = self.entries.len();
-        let (mut by_run, mut column) = (vec![0.0; RUNS * length], vec![0.0; sources + 1]);
-        for (peak, &run) in self.standards.runs.iter().enumerate() {
-            for (source, out) in column[..sources].iter_mut().enumerate() {
-                *out = profiles[[source, peak]] * self.weights[peak];
+        let (sources, length) = (amounts.len(), self.entries.len());
+        let mut by_run = vec![0.0; RUNS * length];
+        let [mut weights, mut values, mut scratch] =
+            [(); 3].map(|()| vec![0.0; self.weights.len()]);
+        for ((peaks, profiles), system) in
+            self.standards.runs.iter().zip(by_run.chunks_exact_mut(length))
+        {
+            for (at, &peak) in peaks.iter().enumerate() {
+                (weights[at], values[at]) = (self.weights[peak], self.weighted_values[peak]);
             }
-            column[sources] = self.weighted_values[peak];
-            let system = &mut by_run[run * length..][..length];
-            for (source, row) in system.chunks_exact_mut(sources + 1).enumerate() {
-                let share = profiles[[source, peak]];
-                row.iter_mut().zip(&column).for_each(|(entry, other)| *entry += share * other);
-            }
+            // Beyond the run's peaks its profiles are zero, so what is left there does not count.
+            let run = ..profiles.len() / sources;
+            let lines = profiles.chunks_exact(run.end.max(1));
+            vectorized!(simd => form(simd, lines, (&weights[run], &values[run]), &mut scratch[run], system));
         }
         let mut fractions = Array2::zeros((RUNS, self.standards.group_count()));
         let (mut system, mut solution) = (self.entries.clone(), amounts.to_vec());
@@ -151,10 +149,37 @@ impl<'a> Equations<'a> {
             let solved = nnls.solve(&system, &mut solution) == Termination::Converged;
             let total: f64 = solution.iter().sum();
             if solved && total.is_normal() {
-                out.scaled_add(total.recip(), &self.standards.by_group(&solution));
+                self.standards
+                    .groups
+                    .iter()
+                    .zip(&solution)
+                    .for_each(|(&group, amount)| out[group] += amount / total);
             }
         }
         Ok(fractions.var_axis(Axis(0), 0.0) * ((RUNS - 2) as f64 / 2.0))
+    }
+}
+
+/// Writes `[A'W A  A'W y]`, given the columns of `A`, and `W` and `W y`.
+#[inline(always)]
+fn form<S: Simd>(
+    simd: S,
+    profiles: ChunksExact<f64>,
+    (weights, weighted_values): (&[f64], &[f64]),
+    scratch: &mut [f64],
+    entries: &mut [f64],
+) {
+    let width = profiles.len() + 1;
+    for (row, profile) in profiles.clone().enumerate() {
+        for ((out, share), weight) in scratch.iter_mut().zip(profile).zip(weights) {
+            *out = share * weight;
+        }
+        for (column, other) in profiles.clone().enumerate().take(row + 1) {
+            let entry = dot(simd, scratch, other);
+            entries[row * width + column] = entry;
+            entries[column * width + row] = entry;
+        }
+        entries[(row + 1) * width - 1] = dot(simd, profile, weighted_values);
     }
 }
 

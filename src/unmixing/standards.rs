@@ -21,9 +21,9 @@ pub struct Standards {
     profiles: Array2<f64>,
     peaks: usize,
     /// The group of each, numbered from zero: lots of one source share theirs.
-    groups: Vec<usize>,
-    /// Which of the [`RUNS`] each peak is in.
-    pub(super) runs: Vec<usize>,
+    pub(super) groups: Vec<usize>,
+    /// For each of the [`RUNS`]: its peaks, and the padded profiles at those, one after another.
+    pub(super) runs: Vec<(Vec<usize>, Vec<f64>)>,
 }
 
 impl Standards {
@@ -68,7 +68,13 @@ impl Standards {
                  so no sample can tell them apart: leave one out"
             )));
         }
-        let runs = runs_of(profiles.slice(s![.., ..peaks]))?;
+        let with_profiles = |run: Vec<usize>| {
+            let mut shares = Array2::zeros((sources, padded(run.len())));
+            shares.slice_mut(s![.., ..run.len()]).assign(&profiles.select(Axis(1), &run));
+            (run, shares.into_iter().collect())
+        };
+        let runs =
+            runs_of(profiles.slice(s![.., ..peaks]))?.into_iter().map(with_profiles).collect();
         Ok(Self { profiles, peaks, groups, runs })
     }
 
@@ -107,7 +113,7 @@ impl Standards {
 ///
 /// They are ranked along the first principal component of those shares, so the order in which they
 /// came does not matter. Equal peaks share a rank.
-fn runs_of(profiles: ArrayView2<f64>) -> Result<Vec<usize>> {
+fn runs_of(profiles: ArrayView2<f64>) -> Result<Vec<Vec<usize>>> {
     let totals = profiles.sum_axis(Axis(0));
     let present = Vec::from_iter((0..totals.len()).filter(|&peak| totals[peak] > 0.0));
     let mut shares = (&profiles / &totals).select(Axis(1), &present);
@@ -116,10 +122,10 @@ fn runs_of(profiles: ArrayView2<f64>) -> Result<Vec<usize>> {
     let mut ranked: Vec<_> =
         apply(shares.t(), component.column(0)).into_iter().zip(present).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut runs, mut passed) = (vec![0; totals.len()], 0);
+    let (mut runs, mut passed) = (vec![Vec::new(); RUNS], 0);
     for equals in ranked.chunk_by(|a, b| b.0 - a.0 < 1e-12) {
         let run = (2 * passed + equals.len()) * RUNS / (2 * ranked.len());
-        equals.iter().for_each(|&(_, peak)| runs[peak] = run);
+        runs[run].extend(equals.iter().map(|&(_, peak)| peak));
         passed += equals.len();
     }
     Ok(runs)

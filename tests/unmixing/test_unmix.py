@@ -36,7 +36,7 @@ def test_fractions_are_accurate_and_their_intervals_cover(standards):
     result = unmix(samples, standards)
     assert np.percentile(worst_errors(result, fractions), 95) <= 1.2
     covered = np.abs(result.fractions - fractions) <= 1.96 * result.fraction_standard_errors
-    assert 0.92 <= covered.mean() <= 0.99
+    assert 0.92 <= covered.mean() <= 0.995
     assert result.fits_standards.all()
     assert_allclose(np.median(result.relative_scatter), 0.05, rtol=0.15)
 
@@ -215,6 +215,29 @@ def test_intervals_cover_across_laboratories_in_any_order_of_the_peaks(data, aro
     assert np.mean(np.abs(result.fractions - fractions) <= 1.96 * errors) > 0.9
     moved = unmix(samples[:, order], aroclors.values[::-1, order])
     assert_allclose(moved.fraction_standard_errors[:, ::-1], errors, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("given", "present"),
+    [
+        ("A1242d A1248e A1254h A1260i", "A1242d A1248f A1254h A1260i"),
+        ("A1242d A1248f A1254g A1260i", "A1242d A1248f A1254h A1260i"),
+        ("A1016c A1248f A1254h A1260i", "R1016 R1248 R1254 R1260"),
+        ("A1016c A1248f A1254h A1260i", "R1242 R1248 R1254 R1260"),
+    ],
+)
+def test_intervals_cover_with_standards_of_other_lots(data, given, present):
+    frame, rushneck = (
+        pd.read_csv(data / "aroclor" / "lots" / f"{name}.csv", index_col=0).T
+        for name in ("frame_209", "rushneck_9")
+    )
+    lots = pd.DataFrame(unmix(rushneck, frame).standards, frame.index)
+    lots = pd.concat([lots, pd.DataFrame(rushneck.values.clip(0), rushneck.index)])
+    truth = lots.loc[present.split()].values
+    samples, fractions = mix(truth / truth.sum(axis=1, keepdims=True), 500)
+    result = unmix(samples, lots.loc[given.split()].values)
+    errors = result.fraction_standard_errors
+    assert np.mean(np.abs(result.fractions - fractions) <= 1.96 * errors) > 0.9
 
 
 def test_lots_of_one_source_count_as_one():
