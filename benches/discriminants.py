@@ -136,28 +136,40 @@ def bench_sparse_ridge():
     )
 
 
-def bench_other_shapes():
+def bench_wide():
     peers = {"RidgeClassifierCV": fitting(RidgeClassifierCV(np.logspace(-3, 3, 30)))}
     for model in (LeastSquaresLDA(), LeastSquaresLDACV()):
         job = f"{type(model).__name__}.fit, 1000x10000"
-        race(job, [datasets.blobs(1000, 10_000, 5)], fitting(model), peers)
-    texts = [datasets.documents(4000, 40_000, 4, length=60)]
+        race(job, [datasets.blobs(1000, 10_000, 5)], fitting(model), peers, target=2)
+
+
+def bench_uncorrelated():
+    job, texts = (
+        "UncorrelatedLDA.fit, sparse 4000x40000",
+        datasets.documents(4000, 40_000, 4, length=60),
+    )
     peers = {"RidgeClassifier(0)": fitting(RidgeClassifier(0))}
-    race("UncorrelatedLDA.fit, sparse 4000x40000", texts, fitting(UncorrelatedLDA()), peers)
-    X, y = datasets.blobs(60_000, 600, 26)
-    for name, (samples, labels) in {
-        "float32 60000x600": (X.astype(np.float32), y),
-        "sparse 200000x100000": datasets.documents(200_000, 100_000, 2),
-    }.items():
-        ours, peer = (
-            m.fit(samples[:3000], labels[:3000]) for m in (LeastSquaresLDA(), RidgeClassifier())
-        )
-        race(
-            f"transform, {name}",
-            [samples],
-            ours.transform,
-            {"RidgeClassifier": peer.decision_function},
-        )
+    race(job, [texts], fitting(UncorrelatedLDA()), peers, target=2)
+
+
+def bench_single_precision():
+    peers = {"RidgeClassifier": fitting(RidgeClassifier())}
+    for model, shape in [
+        (FisherDiscriminant(), (50_000, 200, 2)),
+        (LeastSquaresLDA(0.1), (60_000, 600, 26)),
+    ]:
+        X, y = datasets.blobs(*shape)
+        X, size = X.astype(np.float32), "float32 {}x{}".format(*shape)
+        race(f"{type(model).__name__}.fit, {size}", [(X, y)], fitting(model), peers, target=2)
+    peers = {"RidgeClassifier": RidgeClassifier().fit(X, y).decision_function}
+    race(f"transform, {size}", [X], model.transform, peers, target=1)
+
+
+def bench_sparse_transform():
+    X, y = datasets.documents(200_000, 100_000, 2)
+    ours, peer = (model.fit(X[:3000], y[:3000]) for model in (LeastSquaresLDA(), RidgeClassifier()))
+    peers = {"RidgeClassifier": peer.decision_function}
+    race("transform, sparse 200000x100000", [X], ours.transform, peers, target=2)
 
 
 def bench_fisher():

@@ -89,9 +89,11 @@ def bench_chosen_penalty():
 def bench_given_penalty():
     ours, peers = fitting(ConstrainedRidge(alpha=1.0)), {"Ridge": fitting(Ridge())}
     for shape in (SMALL, LARGE, (3000, 1000), (100, 20_000)):
-        race(label("Ridge, alpha=1", shape), problems(shape), ours, peers, error=error)
+        race(label("Ridge, alpha=1", shape), problems(shape), ours, peers, target=1, error=error)
     single = problems((200_000, 100), dtype=np.float32)
-    race(label("Ridge, alpha=1, float32", (200_000, 100)), single, ours, peers, error=error)
+    race(
+        label("Ridge, alpha=1, float32", (200_000, 100)), single, ours, peers, target=1, error=error
+    )
     several = problems((5000, 200))
     for problem in several:
         problem.y = problem.y[:, None] + np.random.default_rng(0).normal(size=(5000, 50))

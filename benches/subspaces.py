@@ -2,7 +2,7 @@
 
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.decomposition import NMF
+from sklearn.decomposition import NMF, PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -11,8 +11,11 @@ from leastwise.learn import (
     FarthestSubspaceClassifier,
     LocalNMF,
     NearestFarthestSubspaceClassifier,
+    SideInformationLDA,
     SmoothLDA,
+    SmoothLPP,
     SmoothNPE,
+    SmoothPCA,
     SmoothRegression,
 )
 from tests.learn.datasets import blobs, orl, pictures
@@ -46,19 +49,29 @@ def bench_farthest():
 
 
 def bench_peers_that_do_less():
-    X, y = pictures((16, 16), classes=10, per_class=1000)
-    ours, peer = SmoothNPE(grid_shape=(16, 16)), LinearDiscriminantAnalysis("eigen")
-    race(
-        "SmoothNPE.fit, 10000x256", [X], lambda X: ours.fit(X, y), {"LDA": lambda X: peer.fit(X, y)}
-    )
+    def fitting(estimator):
+        return lambda samples: estimator.fit(*samples)
+
+    images = [pictures((16, 16), classes=10, per_class=1000)]
+    peers = {"LDA": fitting(LinearDiscriminantAnalysis("eigen"))}
+    for model in (
+        SmoothLPP(grid_shape=(16, 16)),
+        SmoothNPE(grid_shape=(16, 16)),
+        SideInformationLDA(weighted=True),
+    ):
+        race(f"{type(model).__name__}.fit, 10000x256", images, fitting(model), peers)
     rough = blobs(3000, 1000)[0]
-    target = rough @ np.random.default_rng(0).normal(size=1000)
-    peers = {"PLS, 10 components": lambda X: PLSRegression(10).fit(X, target)}
+    signals = [(rough, rough @ np.random.default_rng(0).normal(size=1000))]
+    peers = {"PLS, 10 components": fitting(PLSRegression(10))}
+    race("SmoothRegression.fit, 3000x1000", signals, fitting(SmoothRegression()), peers)
+    X, y = pictures((32, 32), classes=200, per_class=10)
+    ours, peers = SmoothPCA(10, grid_shape=(32, 32)), {"randomised PCA": PCA(10).fit}
+    race("SmoothPCA.fit, 10 of 2000x1024", [X], ours.fit, peers)
     race(
-        "SmoothRegression.fit, 3000x1000",
-        [rough],
-        lambda X: SmoothRegression().fit(X, target),
-        peers,
+        "Nearest-farthest, fit and predict, 200 classes, 2000x1024",
+        [X],
+        lambda X: NearestFarthestSubspaceClassifier().fit(X, y).predict(X[:1000]),
+        {"1-NN": lambda X: KNeighborsClassifier(1).fit(X, y).predict(X[:1000])},
     )
 
 

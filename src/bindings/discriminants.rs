@@ -1,6 +1,6 @@
 //! `leastwise._core.discriminants`.
 
-use ndarray::{Ix1, Ix2};
+use ndarray::{Array1, Ix1, Ix2};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
@@ -11,7 +11,7 @@ use super::samples::*;
 use crate::learn::discriminants::cross_validation::{self, Fold};
 use crate::learn::discriminants::side_information::{self, Knowledge};
 use crate::learn::discriminants::thresholds::{RULES, Scoring};
-use crate::learn::discriminants::{fisher, lasso, least_squares, uncorrelated};
+use crate::learn::discriminants::{fisher, lasso, least_squares, uncorrelated, wide_folds};
 use crate::linalg::conjugate_gradients::Stopping;
 use crate::linalg::operator;
 use crate::linalg::projection::{project_sparse, project_sparse_columns, project_table};
@@ -25,7 +25,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_uncorrelated, module)?)?;
     module.add_function(wrap_pyfunction!(fit_least_squares, module)?)?;
     module.add_function(wrap_pyfunction!(default_alphas, module)?)?;
-    module.add_function(wrap_pyfunction!(stand_in, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_wide_folds, module)?)?;
     module.add_function(wrap_pyfunction!(held_out_errors, module)?)?;
     module.add_function(wrap_pyfunction!(fit_side_information, module)?)
 }
@@ -83,7 +83,7 @@ fn fit_fisher<'py>(
     let (fit, cuts) = call(py, gram_pace(samples.dim()), || {
         let mut fit = fisher::fit(samples, &classes, shrinkage)?;
         let mut cuts = fit.scores.candidates().to_vec();
-        cuts.push(fit.scores.best(&cuts, scoring));
+        cuts.extend(fit.scores.best(&cuts, scoring));
         cuts.extend(sweep.then(|| fit.scores.sweep(scoring)));
         Ok((fit, cuts))
     })?;
@@ -141,12 +141,17 @@ fn fit_least_squares<'py>(
         let (samples, columns) = samples.into_compact_samples();
         Ok((least_squares::fit(samples, &classes, alpha, settings)?, columns))
     })?;
+    fields!(in least_squares_fields(py, fit)?;
+        columns: columns.map(|columns| columns.into_pyarray(py)),
+    )
+}
+
+fn least_squares_fields(py: Python<'_>, fit: least_squares::Fit) -> PyResult<Fields<'_>> {
     fields!(in projection_fields(py, fit.projection)?;
         mixing: fit.decision.mixing.into_pyarray(py),
         bias: fit.decision.bias.into_pyarray(py),
         alpha: fit.alpha,
         gaps: fit.gaps.into_pyarray(py),
-        columns: columns.map(|columns| columns.into_pyarray(py)),
         iterations: fit.convergence.iterations,
         converged: fit.convergence.converged,
     )
@@ -173,15 +178,40 @@ fn default_alphas<'py>(
     Ok(alphas.into_pyarray(py))
 }
 
+/// The whole of a cross-validated fit, if the samples and folds allow its shortcut.
 #[pyfunction]
-fn stand_in<'py>(samples: &Object<'py>) -> PyResult<Option<Table<'py>>> {
+fn fit_wide_folds<'py>(
+    samples: &Object<'py>,
+    labels: &Object<'py>,
+    folds: Vec<(Object<'py>, Object<'py>)>,
+    alphas: (Option<Vec<f64>>, usize),
+    settings: (f64, f64, usize),
+) -> PyResult<Option<Fields<'py>>> {
     let (py, matrix) = (samples.py(), Matrix::read(samples)?);
-    let MatrixView::Dense(samples) = matrix.view()? else { return Ok(None) };
-    if samples.dim().1 < 2 * samples.dim().0 {
-        return Ok(None);
-    }
-    let square = call(py, gram_pace(samples.dim()), || cross_validation::stand_in(samples))?;
-    Ok(square.map(|square| square.into_pyarray(py)))
+    let (samples, settings) = (matrix.view()?, least_squares_settings(settings));
+    let (classes, folds) = (samples.read_classes(labels)?, read_folds(&folds)?);
+    let (MatrixView::Dense(samples), 0.0) = (samples, settings.l1_ratio) else { return Ok(None) };
+    let alphas = (alphas.0.map(Array1::from), alphas.1);
+    let path = call(py, Pace::Long, || {
+        wide_folds::path(samples, &classes, &folds, alphas, settings.stopping)
+    })?;
+    let to_fields = |path: wide_folds::Path| {
+        fields!(in least_squares_fields(py, path.fit)?;
+            alphas: path.alphas.into_pyarray(py),
+            errors: path.errors.into_pyarray(py),
+        )
+    };
+    path.map(to_fields).transpose()
+}
+
+fn read_folds(folds: &[(Object, Object)]) -> PyResult<Vec<Fold>> {
+    let read = |(training, held_out): &(Object, Object)| {
+        Ok(Fold {
+            training: read_indices("cv", training)?,
+            held_out: read_indices("cv", held_out)?,
+        })
+    };
+    folds.iter().map(read).collect()
 }
 
 #[pyfunction]
@@ -195,13 +225,7 @@ fn held_out_errors<'py>(
     let (py, matrix) = (samples.py(), Matrix::read(samples)?);
     let (samples, settings) = (matrix.view()?, least_squares_settings(settings));
     let classes = samples.read_classes(labels)?;
-    let read_fold = |(training, held_out): &(Object, Object)| {
-        Ok(Fold {
-            training: read_indices("cv", training)?,
-            held_out: read_indices("cv", held_out)?,
-        })
-    };
-    let folds = folds.iter().map(read_fold).collect::<PyResult<Vec<_>>>()?;
+    let folds = read_folds(&folds)?;
     let results = call(py, Pace::Long, || {
         cross_validation::held_out_errors(
             samples.into_compact_samples().0,

@@ -8,6 +8,8 @@ use crate::linalg::vector::unit_rows;
 
 /// Class means that explain less than this share of the variance differ only by rounding.
 pub const NO_SEPARATION: f64 = 1e-24;
+/// Eigenvalues that differ by less than this share are equal.
+pub const TIED: f64 = 1e-9;
 
 /// The map `x -> (x - mean) directions`.
 pub struct Projection {
@@ -63,7 +65,6 @@ pub fn class_combinations(moments: ArrayView2<f64>) -> Result<Array2<f64>> {
 ///
 /// Ties are the rule when classes are separable or equally large, and rounding would settle them.
 pub fn order_ties(values: &Array1<f64>, directions: &mut Array2<f64>) -> Result<()> {
-    const TIED: f64 = 1e-9;
     let mut first = 0;
     for run in values.to_vec().chunk_by(|value, next| value - next <= TIED * value.abs()) {
         let mut tied = directions.slice_mut(s![.., first..first + run.len()]);

@@ -7,7 +7,7 @@
 //! A common word's column grows with the corpus, and the condition number with it, so the longest
 //! columns are damped. The others are left alone: Jacobi's scaling of all of them slows real text.
 
-use super::centered::CenteredSparse;
+use super::centered::{CenteredSparse, read_ahead};
 use crate::error::Result;
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
@@ -53,15 +53,13 @@ pub fn solve(
     penalty: f64,
     stopping: Stopping,
 ) -> Result<(Vec<Block>, Block, Convergence)> {
-    let mut weights = vec![Block::ZERO; moments.len()];
     let mut search = Krylov::new(samples, moments, penalty, damping(samples, penalty), stopping);
-    while search.advance()? {
-        for (weights, &direction) in weights.iter_mut().zip(&search.direction) {
-            *weights = *weights + search.step * direction;
-        }
-    }
+    while search.advance()? {}
     let squares = Block::total(search.residual.iter().map(|&residual| residual * residual));
-    Ok((weights, squares, search.convergence()))
+    let convergence = search.convergence();
+    let Krylov { mut weights, direction, step, .. } = search;
+    weights.iter_mut().zip(direction).for_each(|(weights, last)| *weights = *weights + step * last);
+    Ok((weights, squares, convergence))
 }
 
 /// The diagonal of the preconditioner's inverse.
@@ -107,7 +105,8 @@ struct Krylov<'a> {
     residual: Vec<Block>,
     direction: Vec<Block>,
     fitted: Vec<Block>,
-    image: Vec<Block>,
+    /// `W`, but for the last step.
+    weights: Vec<Block>,
     inverse_diagonal: Vec<f64>,
     damping: Vec<f64>,
     /// Of the residual: its squared length damped, now and a step ago; and scaled, with its goal.
@@ -139,7 +138,7 @@ impl<'a> Krylov<'a> {
             residual: moments,
             direction: vec![Block::ZERO; columns],
             fitted: vec![Block::ZERO; rows],
-            image: vec![Block::ZERO; columns],
+            weights: vec![Block::ZERO; columns],
             inverse_diagonal: diagonal.map(|pivot| ratio(1.0, pivot)).collect(),
             damping,
             squares: Block::ZERO,
@@ -149,7 +148,17 @@ impl<'a> Krylov<'a> {
             momentum: Block::ZERO,
             step: Block::ZERO,
         };
-        search.update_residual();
+        let squares = |factors: &[f64]| {
+            Block::total(
+                search
+                    .residual
+                    .iter()
+                    .zip(factors)
+                    .map(|(&r, &factor)| r * r * Block::splat(factor)),
+            )
+        };
+        (search.squares, search.scaled_squares) =
+            (squares(&search.damping), squares(&search.inverse_diagonal));
         let tolerance = stopping.tolerance.max(FINEST_TOLERANCE);
         search.goal = search.scaled_squares * Block::splat(tolerance * tolerance);
         search
@@ -175,41 +184,53 @@ impl<'a> Krylov<'a> {
         Ok(true)
     }
 
+    /// The vectors are updated during the two passes over the samples, as they do not fit in cache.
     #[simd]
-    fn take_step<S: Simd>(&mut self, _: S) {
+    fn take_step<S: Simd>(&mut self, simd: S) {
         let live = Block::from_fn(|lane| f64::from(!self.is_done(lane))) * self.squares;
         self.momentum = Block::from_fn(|lane| ratio(live[lane], self.previous_squares[lane]));
-        let mut curvature = Block::ZERO;
-        let descents = self.residual.iter().zip(&self.damping);
-        for (direction, (&residual, &damping)) in self.direction.iter_mut().zip(descents) {
-            *direction = residual * Block::splat(damping) + self.momentum * *direction;
-            curvature = curvature + *direction * *direction;
+        let (momentum, step) = (self.momentum.load(simd), self.step.load(simd));
+        let [mut length, mut squares, mut scaled_squares] = [f64x8::splat(simd, 0.0); 3];
+        self.samples.combine(
+            simd,
+            #[inline(always)]
+            |column| {
+                read_ahead([&self.direction, &self.residual, &self.weights], column);
+                let (last, weights) =
+                    (self.direction[column].load(simd), &mut self.weights[column]);
+                weights.store(last.mul_add(step, weights.load(simd)));
+                let next =
+                    last.mul_add(momentum, self.residual[column].load(simd) * self.damping[column]);
+                self.direction[column].store(next);
+                length = next.mul_add(next, length);
+                next
+            },
+            &mut self.fitted,
+        );
+        let mut curvature = length * self.penalty;
+        for fitted in &self.fitted {
+            curvature = fitted.load(simd).mul_add(fitted.load(simd), curvature);
         }
-        self.samples.times_lanes(&self.direction, &mut self.fitted);
-        self.samples.transposed_times_lanes(&self.fitted, &mut self.image);
-        curvature = curvature * Block::splat(self.penalty)
-            + Block::total(self.fitted.iter().map(|&fitted| fitted * fitted));
         self.step = Block::from_fn(|lane| ratio(live[lane], curvature[lane]));
-        self.update_residual();
-    }
 
-    #[inline(always)]
-    fn update_residual(&mut self) {
-        let (mut squares, mut scaled_squares) = (Block::ZERO, Block::ZERO);
-        let changes = self
-            .image
-            .iter()
-            .zip(&self.direction)
-            .zip(self.inverse_diagonal.iter().zip(&self.damping));
-        for (residual, ((&image, &direction), (&weight, &damping))) in
-            self.residual.iter_mut().zip(changes)
-        {
-            *residual = *residual - self.step * (image + Block::splat(self.penalty) * direction);
-            squares = squares + *residual * *residual * Block::splat(damping);
-            scaled_squares = scaled_squares + *residual * *residual * Block::splat(weight);
-        }
-        (self.previous_squares, self.squares) = (self.squares, squares);
-        self.scaled_squares = scaled_squares;
+        let step = self.step.load(simd);
+        self.samples.correlate(
+            simd,
+            &self.fitted,
+            #[inline(always)]
+            |column, image| {
+                read_ahead([&self.direction, &self.residual], column);
+                let change = self.direction[column].load(simd).mul_add(self.penalty, image);
+                let residual = self.residual[column].load(simd) - step * change;
+                self.residual[column].store(residual);
+                squares = (residual * residual).mul_add(self.damping[column], squares);
+                scaled_squares =
+                    (residual * residual).mul_add(self.inverse_diagonal[column], scaled_squares);
+            },
+        );
+        self.previous_squares = self.squares;
+        self.squares.store(squares);
+        self.scaled_squares.store(scaled_squares);
     }
 }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::dense::mirror_upper;
+use super::dense::{gram_of_blocks, mirror_upper};
 use crate::error::Result;
 use crate::runtime::simd::*;
 use crate::runtime::{checkpoint, parallel_map};
@@ -49,13 +49,26 @@ impl<'a> Lines<'a> {
         out: &mut [f64],
     ) {
         const VECTORS: usize = 4;
-        let (groups, rest) = blocks_mut(out).as_chunks_mut::<VECTORS>();
-        for (index, group) in groups.iter_mut().enumerate() {
-            self.add_to_group(simd, coefficients, first + index * VECTORS * LANES, group);
-        }
-        let first = first + groups.len() * VECTORS * LANES;
-        for (index, block) in rest.iter_mut().enumerate() {
-            self.add_to_group(simd, coefficients, first + index * LANES, array::from_mut(block));
+        /// The processor reads ahead along only so many lines at once.
+        const STREAMS: usize = 8;
+        for (first, out) in (first..).step_by(4 * RUN_ROWS).zip(out.chunks_mut(4 * RUN_ROWS)) {
+            for (index, coefficients) in coefficients.chunks(STREAMS).enumerate() {
+                let lines =
+                    Self { entries: &self.entries[index * STREAMS * self.length..], ..self };
+                let (groups, rest) = blocks_mut(out).as_chunks_mut::<VECTORS>();
+                for (at, group) in groups.iter_mut().enumerate() {
+                    lines.add_to_group(simd, coefficients, first + at * VECTORS * LANES, group);
+                }
+                let first = first + groups.len() * VECTORS * LANES;
+                for (at, block) in rest.iter_mut().enumerate() {
+                    lines.add_to_group(
+                        simd,
+                        coefficients,
+                        first + at * LANES,
+                        array::from_mut(block),
+                    );
+                }
+            }
         }
     }
 
@@ -87,7 +100,12 @@ impl<'a> Lines<'a> {
     pub fn gram(self, weights: &[f64]) -> Result<Array2<f64>> {
         const TASK_WORK: usize = 1 << 23;
         const PARTIAL_ENTRIES: usize = 1 << 22;
+        /// From here on, a general matrix product repays the copy that it needs.
+        const LARGE_ORDER: usize = 128;
         let order = self.entries.len() / self.length;
+        if order >= LARGE_ORDER && weights.iter().all(|&weight| weight >= 0.0) {
+            return self.gram_of_copies(weights);
+        }
         let tasks =
             (self.length * order * order / TASK_WORK).min(PARTIAL_ENTRIES / (order * order));
         let share = self.length.div_ceil(tasks.clamp(1, 32)).next_multiple_of(RUN_ROWS);
@@ -105,6 +123,20 @@ impl<'a> Lines<'a> {
         let mut gram = parts.into_iter().reduce(|total, part| total + part).unwrap_or_default();
         mirror_upper(gram.view_mut());
         Ok(gram)
+    }
+
+    /// The same by a general product, for weights that are not negative.
+    fn gram_of_copies(self, weights: &[f64]) -> Result<Array2<f64>> {
+        let roots = Vec::from_iter(weights.iter().map(|weight| weight.sqrt()));
+        let order = self.entries.len() / self.length;
+        gram_of_blocks((roots.len(), order), |run| {
+            let mut block = Vec::with_capacity(order * run.len());
+            vectorized!(_ => for line in self.entries.chunks_exact(self.length) {
+                block.extend(line[run.clone()].iter().zip(&roots[run.clone()]).map(|(value, root)| value * root));
+            });
+            let block = Array2::from_shape_vec((order, run.len()), block);
+            block.expect("every line is whole").reversed_axes().into()
+        })
     }
 
     #[simd]
@@ -158,10 +190,12 @@ mod tests {
 
     #[test]
     fn the_weighted_gram_matrix_matches_ndarray() {
-        for (order, length) in [(1, 8), (7, 40), (50, 9000)] {
+        for (order, length) in [(1, 8), (7, 40), (50, 9000), (130, 600)] {
             let (lines, weights) = (random_matrix(order, length), random_matrix(1, length));
-            let gram = Lines::new(lines.view()).gram(weights.as_slice().unwrap()).unwrap();
-            assert_close(&gram, &(&lines * &weights).dot(&lines.t()));
+            for weights in [weights.abs(), weights] {
+                let gram = Lines::new(lines.view()).gram(weights.as_slice().unwrap()).unwrap();
+                assert_close(&gram, &(&lines * &weights).dot(&lines.t()));
+            }
         }
     }
 }

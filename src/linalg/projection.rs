@@ -6,7 +6,7 @@
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, Order, Zip, s};
 
 use super::centered::Table;
-use super::dense::{product_of_tiles, try_zeros};
+use super::dense::{multiply_into, product_of_tiles, try_zeros};
 use super::sparse::{Line, Sparse};
 use super::vector::{add_scaled, dot, squared_norm};
 use crate::error::{Result, require_finite};
@@ -64,7 +64,52 @@ pub fn project_table(
 ) -> Result<Array2<f64>> {
     match samples {
         Table::Double(samples) => project_dense(samples.view(), weights, offset),
-        Table::Single(samples) => project_dense(samples.view(), weights, offset),
+        Table::Single(samples) => project_single(samples.view(), weights, offset)?
+            .map_or_else(|| project_dense(samples.view(), weights, offset), Ok),
+    }
+}
+
+/// Multiplies a large batch in single precision, if that keeps five digits on a few of its rows.
+fn project_single(
+    samples: ArrayView2<f32>,
+    weights: ArrayView2<f64>,
+    offset: &[f64],
+) -> Result<Option<Array2<f64>>> {
+    const MIN_WORK: usize = 1 << 24;
+    const TRIAL_ROWS: usize = 16;
+    const TOLERANCE: f64 = 1e-5;
+    const BLOCK_ROWS: usize = 256;
+    let (rows, width) = (samples.nrows(), weights.ncols());
+    if width == 1 || rows < BLOCK_ROWS || rows * weights.len() < MIN_WORK {
+        return Ok(None);
+    }
+    let narrow_weights = weights.mapv(|weight| weight as f32);
+    let project = |samples: ArrayView2<f32>| {
+        let mut out = try_zeros((samples.nrows(), width))?;
+        let height = BLOCK_ROWS * MIN_WORK.div_ceil(BLOCK_ROWS * weights.len());
+        let tasks = out
+            .axis_chunks_iter_mut(Axis(0), height)
+            .zip(samples.axis_chunks_iter(Axis(0), height));
+        parallel_map(tasks, |(out, samples)| {
+            let runs = out.into_slice().expect(ROW_MAJOR).chunks_mut(BLOCK_ROWS * width);
+            for (out, block) in runs.zip(samples.axis_chunks_iter(Axis(0), BLOCK_ROWS)) {
+                let mut narrow = Array2::zeros((block.nrows(), width));
+                multiply_into(narrow.view_mut(), block, narrow_weights.view());
+                widen_run(narrow.as_slice().expect(ROW_MAJOR), out);
+            }
+            Ok(())
+        })?;
+        Ok(subtract(&mut out, offset).then_some(out))
+    };
+    let trial = samples.select(Axis(0), &Vec::from_iter((0..rows).step_by(rows / TRIAL_ROWS)));
+    let Some(rough): Option<Array2<f64>> = project(trial.view())? else { return Ok(None) };
+    let exact = project_dense(trial.view(), weights, offset)?;
+    let errors = (rough - &exact).pow2().sum_axis(Axis(0)) / exact.nrows() as f64;
+    let is_small = |error: &f64, variance: &f64| *error <= TOLERANCE * TOLERANCE * variance;
+    if Zip::from(&errors).and(&exact.var_axis(Axis(0), 0.0)).all(is_small) {
+        project(samples)
+    } else {
+        Ok(None)
     }
 }
 

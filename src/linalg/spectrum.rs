@@ -7,7 +7,7 @@
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::dense::{Eigen, leading_eigen, product, symmetric_eigen, thin_svd};
+use super::dense::{self, Cholesky, Eigen, leading_eigen, product, symmetric_eigen, thin_svd};
 use super::operator::{Operator, Targets, require_table};
 use super::vector::squared_norm;
 use crate::error::Result;
@@ -63,8 +63,9 @@ impl<'a> Spectrum<'a> {
         matrix: &'a dyn Operator,
         choose: impl Fn(&Self) -> Result<f64>,
     ) -> Result<(Self, f64)> {
-        let mut spectrum = Self::down_to(NOISE, matrix, symmetric_eigen(matrix.gram()?.view())?);
-        let (penalty, floor) = (choose(&spectrum)?, FAINT * spectrum.largest().powi(2));
+        let (eigen, reach) = graded_eigen(matrix.gram()?, matrix.is_tall())?;
+        let mut spectrum = Self::down_to(NOISE * reach, matrix, eigen);
+        let (penalty, floor) = (choose(&spectrum)?, FAINT * reach * spectrum.largest().powi(2));
         if penalty >= 0.1 * floor {
             return Ok((spectrum, penalty));
         }
@@ -232,6 +233,32 @@ impl<'a> Spectrum<'a> {
             self.matrix.times(vectors)
         }
     }
+}
+
+/// Decomposes a Gram matrix, and gives the factor by which its faint values reach deeper than usual.
+///
+/// Columns of very different lengths make faint values that are no rounding. Cholesky's factor does
+/// not mind lengths, so the inverse of the matrix, shifted to the middle of its range, shows both ends.
+fn graded_eigen(gram: Array2<f64>, is_of_columns: bool) -> Result<(Eigen, f64)> {
+    /// Of the trace. It leaves the strongest values eight digits.
+    const SHIFT: f64 = 1e-8;
+    let shift = SHIFT * gram.diag().sum();
+    if is_of_columns && gram.diag().iter().any(|&squares| 0.0 < squares && squares < shift) {
+        let shifted = &gram / shift + Array2::<f64>::eye(gram.nrows());
+        if let Some(factor) = Cholesky::new(shifted) {
+            let inverse = dense::gram(factor.inverse_lower().view())?;
+            let Eigen { values, vectors } = symmetric_eigen(inverse.view())?;
+            let values =
+                values.slice(s![..;-1]).iter().map(|value| (value.recip() - 1.0) * shift).collect();
+            let eigen = Eigen {
+                values,
+                vectors: vectors.slice(s![.., ..;-1]).as_standard_layout().into_owned(),
+            };
+            let reach = (shift / factor.independence() / eigen.values[0]).min(1.0);
+            return Ok((eigen, reach));
+        }
+    }
+    Ok((symmetric_eigen(gram.view())?, 1.0))
 }
 
 /// The singular value that rounding alone can give to data that lay far from the origin.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
-from sklearn.covariance import ledoit_wolf, oas, shrunk_covariance
+from sklearn.covariance import shrunk_covariance
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, recall_score
 
@@ -113,16 +113,34 @@ def test_any_mixture_of_units_constants_and_near_or_exact_copies_fits_as_least_s
 
 
 @pytest.mark.parametrize("shape", [(60, 7), (30, 90)])
-def test_shrinkage_is_ledoit_and_wolfs_on_the_standardised_classes(shape):
+@pytest.mark.parametrize("shrinkage", ["auto", 0.3])
+def test_shrinkage_draws_the_standardised_scatter_to_its_diagonal(shape, shrinkage):
     X, y = blobs(*shape, classes=2)
-    means = np.array([X[y == label].mean(axis=0) for label in (0, 1)])
-    deviations = (X - means[y]).std(axis=0)
-    within = (X - means[y]) / deviations
-    model = FisherDiscriminant().fit(X, y)
-    assert model.shrinkage_ == pytest.approx(min(ledoit_wolf(within)[1], oas(within)[1]))
-    scatter = shrunk_covariance(np.corrcoef(within.T), model.shrinkage_)
-    expected = np.linalg.solve(scatter, (means[1] - means[0]) / deviations) / deviations
-    assert_allclose(model.coef_[0], expected / (expected @ (means[1] - means[0])), rtol=1e-7)
+    sizes, gap = np.bincount(y), X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0)
+    shares = [0.5, 0.5] if shrinkage == "auto" else sizes / len(y)
+    parts = np.array([shares[label] * np.cov(X[y == label].T, bias=True) for label in (0, 1)])
+    deviations = np.sqrt(parts.sum(axis=0).diagonal())
+    parts /= np.outer(deviations, deviations)
+    scatter, model = parts.sum(axis=0), FisherDiscriminant(shrinkage=shrinkage).fit(X, y)
+    if shrinkage == "auto":
+        order, squares = len(scatter), np.sum(scatter**2)
+        noise = np.sum((np.trace(parts, axis1=1, axis2=2) / order) ** 2 / (sizes - 1))
+        shrinkage = (squares + order**2) * noise / (squares - order)
+    assert model.shrinkage_ == pytest.approx(shrinkage)
+    expected = np.linalg.solve(shrunk_covariance(scatter, shrinkage), gap / deviations) / deviations
+    assert_allclose(model.coef_[0], expected / (expected @ gap), rtol=1e-7)
+
+
+@pytest.mark.parametrize("scoring", SCORINGS)
+def test_the_default_leaves_the_midpoint_only_on_evidence(scoring):
+    def is_at_midpoint(rows):
+        y = (np.arange(rows) % 3 == 0).astype(int)
+        noise = np.random.default_rng(0).normal(size=rows) * np.where(y, 1, 0.3)
+        model = FisherDiscriminant(scoring=scoring).fit((1.5 * y + noise)[:, None], y)
+        return model.threshold_ == model.thresholds_["midpoint"]
+
+    assert is_at_midpoint(30)
+    assert not is_at_midpoint(30_000)
 
 
 def test_probabilities_follow_bayes_rule_for_normal_classes():

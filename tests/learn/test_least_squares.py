@@ -157,9 +157,10 @@ def test_a_repeated_boolean_entry_is_true():
 @pytest.mark.parametrize("shape", [(600, 900), (1500, 550)])
 def test_iterative_ridge_matches_the_direct_one(shape):
     X, y = documents(*shape, classes=10)
-    exact = LeastSquaresLDA().fit(X.toarray(), y).components_
+    direct = LeastSquaresLDA().fit(X.toarray(), y)
+    exact = direct.components_
     for tol in (1e-4, 1e-10):
-        model = LeastSquaresLDA(tol=tol).fit(X, y)
+        model = LeastSquaresLDA(direct.alpha_, tol=tol).fit(X, y)
         assert model.n_iter_ > 1
         assert np.linalg.norm(model.components_ - exact) < 10 * tol * np.linalg.norm(exact)
 
@@ -230,6 +231,38 @@ def test_held_out_errors_match_separate_fits(l1_ratio, shape, dense):
     assert_allclose(model.components_, refit.components_, atol=1e-6)
 
 
+@pytest.mark.parametrize("kind", ["shuffled", "gapped", "repeated", "overlapping", "twins"])
+def test_wide_samples_get_the_errors_of_separate_fits_under_any_folds(kind):
+    X, y = blobs(40, 90)
+    X[1] = X[0] if kind == "twins" else X[1]
+    order, Y = np.random.default_rng(0).permutation(40), references.indicators(y)
+    training = {"gapped": order[15:], "repeated": order[10:].repeat(2), "overlapping": order[5:]}
+    training, held_out = training.get(kind, order[10:]), order[:10]
+    model = LeastSquaresLDACV([10, 1e-3], cv=[(training, held_out)]).fit(X, y)
+    for alpha, error in zip(model.alphas_, model.mse_path_[:, 0], strict=True):
+        peer = Ridge(alpha * len(training)).fit(X[training], Y[training])
+        assert error == pytest.approx(np.mean((peer.predict(X[held_out]) - Y[held_out]) ** 2))
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(200, 2000), (300, 250)])
+@pytest.mark.parametrize("alpha", ["auto", 0.0, 0.1])
+def test_probabilities_hold_on_new_rows_however_close_the_fit(rows, columns, alpha):
+    random, y = np.random.default_rng(0), np.arange(rows + 1500) % 5
+    X = random.normal(size=(len(y), columns))
+    X[:, :25] += 0.6 * random.normal(size=(5, 25))[y]
+    model = LeastSquaresLDA(alpha).fit(X[:rows], y[:rows])
+    stated = model.predict_proba(X[rows:]).max(axis=1).mean()
+    assert stated == pytest.approx(model.score(X[rows:], y[rows:]), abs=0.1)
+
+
+def test_probabilities_hold_on_new_documents_that_are_mostly_noise():
+    X, y = documents(4000, 40_000, classes=4)
+    X = X[:, np.random.default_rng(0).random(40_000) < 0.3]
+    model = LeastSquaresLDA().fit(X[:2000], y[:2000])
+    stated = model.predict_proba(X[2000:]).max(axis=1).mean()
+    assert stated == pytest.approx(model.score(X[2000:], y[2000:]), abs=0.1)
+
+
 @pytest.mark.parametrize("l1_ratio", [0.0, 1.0])
 def test_folds_may_lack_a_class(l1_ratio):
     X, y = documents(60, 40)
@@ -284,7 +317,7 @@ def test_bad_sparse_input_is_refused():
 @pytest.mark.parametrize("l1_ratio", [0.0, 1.0])
 def test_running_out_of_iterations_warns(estimator, l1_ratio):
     with pytest.warns(ConvergenceWarning, match="max_iter=1 "):
-        model = estimator(l1_ratio=l1_ratio, max_iter=1).fit(*documents(600, 900))
+        model = estimator(l1_ratio=l1_ratio, max_iter=1).fit(*documents(1100, 1500))
     assert model.n_iter_ == 1
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import gmean, rankdata
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import RidgeClassifierCV
 from sklearn.metrics import roc_curve
@@ -29,7 +30,8 @@ def threshold_scores(X, y):
     """The rules' names, and for each its 5-fold accuracy, balanced accuracy and G-mean."""
     scores = []
     for training, held_out in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
-        model = learn.FisherDiscriminant(threshold="sweep").fit(X[training], y[training])
+        model = learn.FisherDiscriminant(threshold="sweep", shrinkage=0)
+        model.fit(X[training], y[training])
         truth = y[held_out] == model.classes_[1]
         right = (X[held_out] @ model.coef_.T > list(model.thresholds_.values())) == truth[:, None]
         recalls = [right[truth == side].mean(axis=0) for side in np.unique(truth)]
@@ -48,6 +50,27 @@ def test_thresholds_on_keel(data):
     assert set(names[by_g_mean[:4]]) == LEAD_ON_BALANCE
 
 
+def balanced_accuracy(model, X, y, shuffles):
+    """The percentage, as a mean over five folds of each of so many shuffles."""
+    recalls = []
+    for training, held_out in RepeatedStratifiedKFold(n_repeats=shuffles, random_state=0).split(
+        X, y
+    ):
+        right = model.fit(X[training], y[training]).predict(X[held_out]) == y[held_out]
+        recalls.append(np.mean([right[y[held_out] == side].mean() for side in set(y[held_out])]))
+    return 100 * np.mean(recalls)
+
+
+def test_fisher_keeps_up_with_shrinkage_lda_on_every_keel_set(data):
+    peer = LinearDiscriminantAnalysis("lsqr", "auto", priors=[0.5, 0.5])
+    ours, theirs = (
+        np.array([balanced_accuracy(model, X, y, 4) for X, y in datasets.keel(data).values()])
+        for model in (learn.FisherDiscriminant(), peer)
+    )
+    assert ours.mean() >= 85.0
+    assert (ours >= theirs - 3).all()
+
+
 def from_few(model, X, y, per_class, draws=10):
     """The percentage right, after training on so many random samples of each class."""
     masks = (choose_per_class(y, per_class, np.random.default_rng(seed)) for seed in range(draws))
@@ -61,6 +84,18 @@ def test_least_squares_lda_keeps_up_with_a_tuned_ridge_classifier(data, name):
     assert from_few(learn.LeastSquaresLDA(), X, y, 3) >= from_few(peer, X, y, 3) - 2
 
 
+@pytest.mark.parametrize("name", ["warpAR10P", "warpPIE10P", "Yale"])
+def test_least_squares_lda_is_about_as_sure_as_it_is_right(data, name):
+    X, y = datasets.classification(data, name)
+    gaps = []
+    for known in (choose_per_class(y, 3, np.random.default_rng(seed)) for seed in range(10)):
+        model = learn.LeastSquaresLDA().fit(X[known], y[known])
+        gaps.append(
+            model.predict_proba(X[~known]).max(axis=1).mean() - model.score(X[~known], y[~known])
+        )
+    assert abs(np.mean(gaps)) < 0.1
+
+
 def test_fisher_on_selected_genes(data):
     pipeline = make_pipeline(SelectKBest(k=48), learn.FisherDiscriminant())
     folds = RepeatedStratifiedKFold(n_repeats=3, random_state=0)
@@ -68,10 +103,10 @@ def test_fisher_on_selected_genes(data):
     assert cross_val_score(pipeline, X, y, cv=folds, scoring="balanced_accuracy").mean() > 0.79
 
 
-def test_subspaces_on_genes(data):
-    X, y = datasets.classification(data, "GLIOMA")
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    assert cross_val_score(learn.NearestFarthestSubspaceClassifier(), X, y, cv=folds).mean() > 0.7
+@pytest.mark.parametrize(("name", "least"), [("GLIOMA", 70), ("colon", 67)])
+def test_subspaces_on_genes(data, name, least):
+    X, y = datasets.classification(data, name)
+    assert balanced_accuracy(learn.NearestFarthestSubspaceClassifier(), X, y, 4) > least
 
 
 @pytest.mark.parametrize("name", ["warpAR10P", "warpPIE10P", "Yale"])

@@ -112,6 +112,17 @@ def test_the_automatic_regression_penalty_is_near_the_best(rows, noise):
     assert error("auto") < 1.6 * min(map(error, np.logspace(-3, 9, 25)))
 
 
+@pytest.mark.parametrize("has_twin_columns", [False, True])
+def test_a_long_rough_signal_keeps_its_digits(has_twin_columns):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(900, 400))
+    X[:, 7] = X[:, 8] if has_twin_columns else X[:, 7]
+    y = X @ random.normal(size=400) + random.normal(size=900)
+    model = SmoothRegression().fit(X, y)
+    assert 0.05 < model.alpha_ < 1
+    assert_allclose(model.coef_, regression_reference(X, y, (400,), model.alpha_), atol=1e-5)
+
+
 def test_a_transposed_grid_is_noticed_and_a_wrong_one_refused():
     X, y = pictures((14, 11))
     with pytest.warns(UserWarning, match=r"smoother on a grid of \(14, 11\)"):

@@ -48,11 +48,11 @@ def test_every_rule_matches_separate_least_squares(shape, rank):
 def test_hulls_give_a_regularised_mahalanobis_distance(shape):
     X, y = blobs(*shape)
     X = X * np.geomspace(1e-3, 1e3, shape[1]) + 50
-    Z, expected = X / X.std(axis=0), []
+    Z, expected, ridge = X / X.std(axis=0), [], 0.5 * max(1, 3 * shape[1] / shape[0])
     for members in (Z[y == label] for label in range(3)):
         offsets, scatter = Z - members.mean(axis=0), np.cov(members.T, bias=True)
-        solved = np.linalg.solve(scatter + 0.5 * np.eye(shape[1]), offsets.T)
-        expected.append(-np.sqrt(0.5 + 0.5 * np.sum(offsets.T * solved, axis=0)))
+        solved = np.linalg.solve(scatter + ridge * np.eye(shape[1]), offsets.T)
+        expected.append(-np.sqrt(ridge + ridge * np.sum(offsets.T * solved, axis=0)))
     scores = NearestSubspaceClassifier(affine=True).fit(X, y).decision_function(X)
     assert_allclose(scores, np.transpose(expected), rtol=0.02)
 

@@ -9,10 +9,10 @@ __all__ = [
     "fit_least_squares",
     "fit_side_information",
     "fit_uncorrelated",
+    "fit_wide_folds",
     "held_out_errors",
     "project",
     "require_gram_order",
-    "stand_in",
 ]
 
 _Settings: TypeAlias = tuple[float, float, int]
@@ -33,7 +33,13 @@ def fit_least_squares(
     samples: Any, labels: Any, alpha: float | None, settings: _Settings
 ) -> dict[str, Any]: ...
 def default_alphas(samples: Any, labels: Any, l1_ratio: float, count: int) -> FloatArray: ...
-def stand_in(samples: Any) -> FloatArray | None: ...
+def fit_wide_folds(
+    samples: Any,
+    labels: Any,
+    folds: list[tuple[Any, Any]],
+    alphas: tuple[list[float] | None, int],
+    settings: _Settings,
+) -> dict[str, Any] | None: ...
 def held_out_errors(
     samples: Any,
     labels: Any,

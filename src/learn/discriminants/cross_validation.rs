@@ -7,15 +7,16 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::lasso::{Reduced, Settings};
-use super::least_squares::{choose_ridge, largest_alpha, typical_ridge};
+use super::least_squares::{
+    CHOOSING_ORDER, affordable_gram, choose_ridge, largest_alpha, typical_ridge,
+};
 use crate::error::{Error, Result};
 use crate::learn::classes::{Classes, Indicators};
-use crate::linalg::centered::{Centered, CenteredDense, Samples, Table, combine_columns};
+use crate::linalg::centered::{Centered, Samples, Table, combine_columns};
 use crate::linalg::conjugate_gradients::{Convergence, observe_path};
 use crate::linalg::dense::{add_product, multiply_into};
 use crate::linalg::lanes;
-use crate::linalg::least_squares::trusted_factor;
-use crate::linalg::operator::{Operator, require_table};
+use crate::linalg::operator::require_table;
 use crate::linalg::spectrum::Spectrum;
 use crate::runtime::parallel_map;
 use crate::runtime::simd::Block;
@@ -32,6 +33,17 @@ pub struct Fold {
     pub held_out: Vec<usize>,
 }
 
+impl Fold {
+    /// Refuses it unless both parts have rows, and all are among so many.
+    pub fn validate(&self, count: usize) -> Result<()> {
+        let is_usable = |rows: &[usize]| !rows.is_empty() && rows.iter().all(|&row| row < count);
+        if is_usable(&self.training) && is_usable(&self.held_out) {
+            return Ok(());
+        }
+        Err(Error::invalid("cv", "must give every fold rows of X to train and test on"))
+    }
+}
+
 /// `count` penalties that suit the data, evenly spaced in their logarithm, largest first.
 pub fn default_alphas(
     samples: Samples,
@@ -40,24 +52,28 @@ pub fn default_alphas(
     count: usize,
 ) -> Result<Array1<f64>> {
     let (centered, targets) = Indicators::center(samples, classes)?;
-    Ok(if l1_ratio == 0.0 {
-        let typical = typical_ridge(&centered)?;
-        let chosen = (choose_ridge(&centered, &targets)?.0 / typical).log10();
-        Array1::logspace(10.0, DECADES, (chosen - 1.0).clamp(-MAX_DECADES, -DECADES), count)
-            * typical
-    } else {
-        Array1::logspace(10.0, 0.0, -DECADES, count) * largest_alpha(&targets, l1_ratio)?
-    })
+    if l1_ratio > 0.0 {
+        return Ok(
+            Array1::logspace(10.0, 0.0, -DECADES, count) * largest_alpha(&targets, l1_ratio)?
+        );
+    }
+    let gram = affordable_gram(&centered, CHOOSING_ORDER)?;
+    let spectrum =
+        gram.map(|gram| Spectrum::from_gram(centered.operator(), gram.view())).transpose()?;
+    default_ridges(&centered, &targets, spectrum.as_ref(), count)
 }
 
-/// For wide samples: square ones that lie alike, so that no fold need pass over all the features.
-///
-/// A ridge sees only the products between samples. `None` if their Gram matrix keeps too few digits.
-pub fn stand_in(samples: Table) -> Result<Option<Array2<f64>>> {
-    let mut gram = CenteredDense::new(samples)?.gram()?;
-    // This fills in what centring left null, by a shift of all samples that each fold centres away.
-    gram += gram.diag().sum() / gram.len() as f64;
-    Ok(trusted_factor(gram).map(|factor| factor.lower().as_standard_layout().into_owned()))
+/// The same for a ridge, given the samples' spectrum if that is affordable.
+pub fn default_ridges(
+    samples: &Centered,
+    targets: &Indicators,
+    spectrum: Option<&Spectrum>,
+    count: usize,
+) -> Result<Array1<f64>> {
+    let typical = typical_ridge(samples)?;
+    let chosen = spectrum.map_or(Ok(typical), |spectrum| choose_ridge(spectrum, targets))?;
+    let lowest = ((chosen / typical).log10() - 1.0).clamp(-MAX_DECADES, -DECADES);
+    Ok(Array1::logspace(10.0, DECADES, lowest, count) * typical)
 }
 
 /// Per fold, in parallel: the mean squared error at each of the positive, descending `alphas`.
@@ -68,12 +84,8 @@ pub fn held_out_errors(
     alphas: &[f64],
     settings: Settings,
 ) -> Result<Vec<(Array1<f64>, Convergence)>> {
-    let is_usable =
-        |rows: &[usize]| !rows.is_empty() && rows.iter().all(|&row| row < classes.labels.len());
-    if !folds.iter().all(|fold| is_usable(&fold.training) && is_usable(&fold.held_out)) {
-        return Err(Error::invalid("cv", "must give every fold rows of X to train and test on"));
-    }
     parallel_map(folds, |fold| {
+        fold.validate(classes.labels.len())?;
         let part = classes.select(&fold.training);
         let (training, targets) =
             Indicators::center_part(samples.select_rows(&fold.training), &part, classes)?;
@@ -112,7 +124,8 @@ impl Trial<'_> {
             }
             Samples::Sparse(columns) => {
                 let mean = self.training.summary().mean.as_slice().expect("it is contiguous");
-                vectorized!(simd => combine_columns(simd, columns, (mean, None), weights, &mut out));
+                let order = 0..weights.len();
+                vectorized!(simd => combine_columns(simd, columns, order, (mean, None), #[inline(always)] |column| weights[column].load(simd), &mut out));
             }
         }
         out

@@ -1,7 +1,7 @@
 //! From the scores of least-squares LDA to a class, and to probabilities.
 //!
 //! The regression's own rule takes the largest fitted indicator, and temperature scaling turns those
-//! into probabilities. It is safe where the fit is close, as with many features. But it can mask a
+//! into probabilities, at the temperature that suits rows that are left out. It is safe where the fit is close, as with many features. But it can mask a
 //! class that lies between others, or a rare one. Gaussian classes with a common covariance do
 //! neither, and are used where there are rows enough to fit them and they prove better.
 
@@ -9,6 +9,7 @@ use ndarray::{Array1, Array2, ArrayD, ArrayView1, Axis, s};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::left_out::{exact_scores, rough_inflations};
 use crate::error::Result;
 use crate::learn::classes::Indicators;
 use crate::linalg::centered::{Centered, select_rows};
@@ -27,6 +28,19 @@ const MAX_GAUSSIAN_CLASSES: usize = 256;
 /// The rules see this many scores, but at least so many rows for each class, up to those classes.
 const SAMPLE_SCORES: usize = 1 << 15;
 const ROWS_PER_CLASS: usize = 10;
+/// So many rows are left out exactly, unless there are so many for each feature that none need be.
+const LEFT_OUT_ROWS: usize = 256;
+const AMPLE_ROWS_PER_FEATURE: usize = 10;
+
+/// How the weights were found.
+pub enum Solver {
+    /// A ridge with this penalty, from this Gram matrix.
+    Direct(Array2<f64>, f64),
+    /// A ridge with this penalty, by conjugate gradients.
+    Iterative(f64),
+    /// No row can be left out of this cheaply, so the training scores stand in.
+    ElasticNet,
+}
 
 /// Log-probabilities, but for a constant in each row: `scores mixing + bias`.
 pub struct Decision {
@@ -36,27 +50,49 @@ pub struct Decision {
 }
 
 impl Decision {
-    pub fn new(samples: &Centered, targets: &Indicators, weights: &Array2<f64>) -> Result<Self> {
+    pub fn new(
+        samples: &Centered,
+        targets: &Indicators,
+        weights: &Array2<f64>,
+        solver: Solver,
+    ) -> Result<Self> {
         let (classes, count) = (targets.classes, weights.ncols());
         let in_use = weights.outer_iter().filter(|row| row.iter().any(|&weight| weight != 0.0));
         let may_be_gaussian = count <= MAX_GAUSSIAN_CLASSES
             && in_use.take(classes.labels.len()).count() * ROWS_PER_FEATURE <= classes.labels.len();
         let least = if may_be_gaussian { ROWS_PER_CLASS * count } else { MAX_GAUSSIAN_CLASSES };
-        let rows = spread_rows(classes.labels.len(), least.max(SAMPLE_SCORES / count));
-        let (scores, labels) = (scores_of(samples, &rows, weights)?, classes.select(&rows).labels);
+        let mut rows = spread_rows(classes.labels.len(), least.max(SAMPLE_SCORES / count));
+        let (mut scores, labels) =
+            (scores_of(samples, &rows, weights)?, classes.select(&rows).labels);
 
         let shares = classes.shares();
-        let indicators = &scores * &shares.sqrt() + &shares;
+        let indicators = |scores: &Array2<f64>| scores * &shares.sqrt() + &shares;
         if may_be_gaussian {
             let sizes = (shares.sqrt() * classes.labels.len() as f64).insert_axis(Axis(1));
             let means = product(targets.moments.t(), weights.view())? / sizes;
             let (mixing, bias) = gaussian(&scores, &labels, &means, shares.ln())?;
             let right = hits(&(product(scores.view(), mixing.view())? + &bias), &labels);
-            if right >= hits(&indicators, &labels) + MARGIN {
+            if right >= hits(&indicators(&scores), &labels) + MARGIN {
                 return Ok(Self { mixing: mixing.into_dyn(), bias });
             }
         }
-        let gain = inverse_temperature(&indicators, &labels)?;
+        match (solver, samples) {
+            (Solver::Direct(gram, penalty), _)
+                if classes.labels.len() < AMPLE_ROWS_PER_FEATURE * gram.nrows() =>
+            {
+                let few = spread_rows(classes.labels.len(), LEFT_OUT_ROWS);
+                if let Some(left_out) = exact_scores(samples, targets, (gram, penalty), &few)? {
+                    (rows, scores) = (few, left_out);
+                }
+            }
+            (Solver::Iterative(penalty), Centered::Sparse(sparse)) => {
+                let inflations = rough_inflations(sparse, penalty).select(Axis(0), &rows);
+                let truth = targets.rows(&labels);
+                scores = (scores - &truth) * inflations.insert_axis(Axis(1)) + truth;
+            }
+            _ => {}
+        }
+        let gain = inverse_temperature(&indicators(&scores), &classes.select(&rows).labels)?;
         Ok(Self { mixing: (shares.sqrt() * gain).into_dyn(), bias: shares * gain })
     }
 }
@@ -118,10 +154,18 @@ fn inverse_temperature(scores: &Array2<f64>, labels: &[usize]) -> Result<f64> {
     let doubt = 1.0 / (rows + 2) as f64;
     let observed = (1.0 - doubt) * own + doubt * (below.sum() - own) / (count - 1) as f64;
     let scan =
-        Scan { start: 2.0, step: 0.7, widening: 1.5, lowest: -3.0, highest: 30.0, tolerance: 1e-6 };
+        Scan { start: 2.0, step: 0.7, widening: 1.5, lowest: -3.0, highest: 30.0, tolerance: 1e-4 };
     let rise = scan.first_rise(|log_gain| {
-        let odds = (&below * log_gain.exp()).exp();
-        Ok(((&odds * &below).sum_axis(Axis(1)) / odds.sum_axis(Axis(1))).sum() - observed)
+        let gain = log_gain.exp();
+        let expected = |row: ArrayView1<f64>| {
+            let add = |(sum, total), &score: &f64| {
+                let odds = (gain * score).exp();
+                (sum + odds * score, total + odds)
+            };
+            let (sum, total) = row.fold((0.0, 0.0), add);
+            sum / total
+        };
+        Ok(below.outer_iter().map(expected).sum::<f64>() - observed)
     })?;
     Ok(match rise {
         Rise::At(log_gain) => log_gain.exp(),

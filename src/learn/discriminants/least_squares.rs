@@ -8,7 +8,7 @@
 
 use ndarray::{Array1, Array2, s};
 
-use super::decision::{Decision, spread_rows};
+use super::decision::{Decision, Solver, spread_rows};
 use super::lasso::{Reduced, Settings, Solved};
 use crate::error::Result;
 use crate::learn::classes::{Classes, Indicators};
@@ -29,7 +29,7 @@ const DIRECT_ORDER: usize = 512;
 /// Without a penalty iteration may be slow, and up to this order a direct solve then takes over.
 const FALLBACK_ORDER: usize = 4096;
 /// The largest order at which sparse samples are decomposed to choose a ridge: a fifth of a second.
-const CHOOSING_ORDER: usize = 1024;
+pub const CHOOSING_ORDER: usize = 1024;
 
 /// The default L1 penalty, as a share of the least that leaves no feature: glmnet's for wide data.
 const DEFAULT_SPARSITY: f64 = 0.01;
@@ -58,27 +58,55 @@ pub fn fit(
     settings: Settings,
 ) -> Result<Fit> {
     let (centered, targets) = Indicators::center(samples, classes)?;
-    let (alpha, spectrum) = match alpha {
-        Some(alpha) => (alpha, None),
-        None if settings.l1_ratio == 0.0 => choose_ridge(&centered, &targets)?,
-        None => (DEFAULT_SPARSITY * largest_alpha(&targets, settings.l1_ratio)?, None),
+    if settings.l1_ratio == 0.0 || alpha == Some(0.0) {
+        let gram = affordable_gram(
+            &centered,
+            if alpha.is_some() { DIRECT_ORDER } else { CHOOSING_ORDER },
+        )?;
+        return fit_ridge(&centered, &targets, gram, alpha, settings.stopping);
+    }
+    let default = || Ok(DEFAULT_SPARSITY * largest_alpha(&targets, settings.l1_ratio)?);
+    let alpha = alpha.map_or_else(default, Result::Ok)?;
+    let blocks = Reduced::new(&centered, &targets)?.follow(&[alpha], settings, |_, _| ())?;
+    Solution::from_blocks(&targets, blocks.into_iter().map(|(block, _)| block).collect()).into_fit(
+        &centered,
+        &targets,
+        alpha,
+        Solver::ElasticNet,
+    )
+}
+
+/// The same without an L1 penalty. It is solved directly if there is a Gram matrix.
+pub fn fit_ridge(
+    samples: &Centered,
+    targets: &Indicators,
+    gram: Option<Array2<f64>>,
+    alpha: Option<f64>,
+    stopping: Stopping,
+) -> Result<Fit> {
+    let (matrix, rows) = (samples.operator(), targets.classes.labels.len() as f64);
+    let Some(gram) = gram else {
+        let alpha = alpha.map_or_else(|| typical_ridge(samples), Ok)?;
+        let solution = solve_ridge(samples, targets, alpha, stopping)?;
+        return solution.into_fit(samples, targets, alpha, Solver::Iterative(alpha * rows));
     };
-    let Solution { weights, gaps, convergence } = match spectrum {
-        Some(spectrum) if is_direct(&centered) => {
-            Solution::direct(spectrum.solve(&targets, alpha * classes.labels.len() as f64)?)
+    let (alpha, weights) = match alpha {
+        Some(alpha) => {
+            (alpha, ridge::solve_from_gram(matrix, gram.clone(), targets, alpha * rows)?)
         }
-        _ if alpha * settings.l1_ratio == 0.0 => {
-            solve_ridge(&centered, &targets, alpha, settings.stopping)?
-        }
-        _ => {
-            let blocks =
-                Reduced::new(&centered, &targets)?.follow(&[alpha], settings, |_, _| ())?;
-            Solution::from_blocks(&targets, blocks.into_iter().map(|(block, _)| block).collect())
+        None => {
+            let spectrum = Spectrum::from_gram(matrix, gram.view())?;
+            let alpha = choose_ridge(&spectrum, targets)?;
+            (alpha, spectrum.solve(targets, alpha * rows)?)
         }
     };
-    let decision = Decision::new(&centered, &targets, &weights)?;
-    let projection = Projection { mean: centered.summary().mean.clone(), directions: weights };
-    Ok(Fit { projection, decision, alpha, gaps, convergence })
+    Solution::direct(weights).into_fit(samples, targets, alpha, Solver::Direct(gram, alpha * rows))
+}
+
+/// The smaller Gram matrix of dense samples, or of sparse ones up to this order.
+pub fn affordable_gram(samples: &Centered, sparse_order: usize) -> Result<Option<Array2<f64>>> {
+    let is_affordable = matches!(samples, Centered::Dense(_)) || order(samples) <= sparse_order;
+    is_affordable.then(|| samples.operator().gram()).transpose()
 }
 
 /// The `alpha` for which `n alpha` is the mean squared length of a centred sample.
@@ -97,22 +125,14 @@ pub fn typical_ridge(samples: &Centered) -> Result<f64> {
     if total > 0.0 { Ok(total / (rows as f64).powi(2)) } else { Err(no_direction()) }
 }
 
-/// The `alpha` with the least leave-one-out error, and the decomposition that gave it; or the
-/// typical one, for sparse samples too large to decompose.
-pub fn choose_ridge<'a>(
-    samples: &'a Centered,
-    targets: &Indicators,
-) -> Result<(f64, Option<Spectrum<'a>>)> {
+/// The `alpha` with the least leave-one-out error.
+pub fn choose_ridge(spectrum: &Spectrum, targets: &Indicators) -> Result<f64> {
     /// With so many rows for each feature, leverages are alike, and their mean stands for each.
     const ROWS_PER_FEATURE: usize = 4;
     /// Rows times directions times classes: beyond this, the error is taken over some of the rows.
     const MAX_WORK: usize = 1 << 23;
     const BLOCK_ROWS: usize = 256;
-    let (typical, (rows, columns)) = (typical_ridge(samples)?, samples.operator().dim());
-    if matches!(samples, Centered::Sparse(_)) && order(samples) > CHOOSING_ORDER {
-        return Ok((typical, None));
-    }
-    let spectrum = Spectrum::of(samples.operator())?;
+    let (rows, columns) = (targets.classes.labels.len(), targets.moments.nrows());
     let (rank, classes) = (spectrum.rank().min(rows - 1), targets.classes);
     if rank == 0 {
         return Err(no_direction());
@@ -138,16 +158,12 @@ pub fn choose_ridge<'a>(
             })
         })?
     };
-    Ok((penalty / rows as f64, Some(spectrum)))
+    Ok(penalty / rows as f64)
 }
 
 /// The shorter side.
 fn order(samples: &Centered) -> usize {
     samples.operator().dim().0.min(samples.operator().dim().1)
-}
-
-fn is_direct(samples: &Centered) -> bool {
-    matches!(samples, Centered::Dense(_)) || order(samples) <= DIRECT_ORDER
 }
 
 /// The least `alpha` that leaves no feature.
@@ -168,7 +184,9 @@ pub fn solve_ridge(
     const CUBE_PER_ENTRY: usize = 300;
     let penalty = alpha * samples.operator().dim().0 as f64;
     let direct = || ridge::solve(samples.operator(), targets, penalty).map(Solution::direct);
-    let (Centered::Sparse(sparse), false) = (samples, is_direct(samples)) else { return direct() };
+    let (Centered::Sparse(sparse), true) = (samples, order(samples) > DIRECT_ORDER) else {
+        return direct();
+    };
     let may_fall_back = alpha == 0.0 && order(samples) <= FALLBACK_ORDER;
     if may_fall_back {
         let pass = sparse.columns.stored().max(1) * lanes::runs(targets.classes.count()).count();
@@ -189,6 +207,19 @@ pub fn solve_ridge(
 impl Solution {
     fn direct(weights: Array2<f64>) -> Self {
         Self { gaps: Array1::zeros(weights.ncols()), weights, convergence: Convergence::DIRECT }
+    }
+
+    fn into_fit(
+        self,
+        samples: &Centered,
+        targets: &Indicators,
+        alpha: f64,
+        solver: Solver,
+    ) -> Result<Fit> {
+        let Self { weights, gaps, convergence } = self;
+        let decision = Decision::new(samples, targets, &weights, solver)?;
+        let projection = Projection { mean: samples.summary().mean.clone(), directions: weights };
+        Ok(Fit { projection, decision, alpha, gaps, convergence })
     }
 
     fn from_blocks(targets: &Indicators, blocks: Vec<Solved>) -> Self {

@@ -8,6 +8,8 @@ pub mod decision;
 pub mod fisher;
 pub mod lasso;
 pub mod least_squares;
+mod left_out;
 pub mod side_information;
 pub mod thresholds;
 pub mod uncorrelated;
+pub mod wide_folds;

@@ -15,10 +15,10 @@ use crate::error::{Error, Result};
 use crate::learn::classes::Classes;
 use crate::learn::projection::{Projection, component_count, order_ties};
 use crate::linalg::centered::CenteredDense;
-use crate::linalg::dense::{Eigen, add_product, gram, product, symmetric_eigen};
-
+use crate::linalg::dense::{Eigen, add_product, gram, multiply_into, product, symmetric_eigen};
 use crate::linalg::spectrum::Spectrum;
-use crate::linalg::vector::unit_rows;
+use crate::linalg::vector::{add_scaled, dot, unit_rows};
+use crate::runtime::simd::vectorized;
 use crate::runtime::{checkpoint, parallel_map};
 
 /// Same pairs that differ by less than this share of the variance do not differ.
@@ -202,27 +202,44 @@ fn pair_scatter(
 }
 
 /// The weighted sum over all pairs of different classes, a tile of the weights at a time.
+///
+/// With `U` the weights above the diagonal and `D` the degrees, it is `Z'D Z - Z'U Z - Z'U'Z`.
 fn all_weighted_pairs(scores: ArrayView2<f64>, labels: &[usize]) -> Result<Array2<f64>> {
     const TILE: usize = 192;
-    let units = unit_rows(scores);
-    let tiles = || (0..labels.len()).step_by(TILE).map(|top| top..labels.len().min(top + TILE));
+    /// Each holds a degree for every row.
+    const TASKS: usize = 16;
+    let (units, count) = (unit_rows(scores), labels.len());
+    let tiles = |first: usize| (first..count).step_by(TILE).map(|top| top..count.min(top + TILE));
     let mut pulls = Array2::zeros(scores.dim());
-    parallel_map(tiles().zip(pulls.axis_chunks_iter_mut(Axis(0), TILE)), |(rows, mut pulls)| {
-        let mut degrees = Array1::<f64>::zeros(rows.len());
-        for others in tiles() {
-            checkpoint()?;
-            let (own, other) = (s![rows.clone(), ..], s![others.clone(), ..]);
-            let mut weights = product(units.slice(own), units.slice(other).t())?;
-            for (mut row, label) in weights.outer_iter_mut().zip(&labels[rows.clone()]) {
-                row.zip_mut_with(&ndarray::aview1(&labels[others.clone()]), |weight, other| {
-                    *weight = if (other != label) & (*weight > 0.0) { *weight } else { 0.0 };
+    let mut tasks: [Vec<_>; TASKS] = Default::default();
+    for (at, band) in tiles(0).zip(pulls.axis_chunks_iter_mut(Axis(0), TILE)).enumerate() {
+        tasks[at % TASKS].push(band);
+    }
+    let parts = parallel_map(tasks, |bands| {
+        let (mut degrees, mut room) = (vec![0.0; count], Array2::zeros((TILE, TILE)));
+        for (rows, mut pulls) in bands {
+            for others in tiles(rows.start) {
+                checkpoint()?;
+                let (own, other) = (s![rows.clone(), ..], s![others.clone(), ..]);
+                let mut weights = room.slice_mut(s![..rows.len(), ..others.len()]);
+                multiply_into(weights.view_mut(), units.slice(own), units.slice(other).t());
+                // A tile on the diagonal meets each of its pairs twice.
+                let share = if rows == others { 0.5 } else { 1.0 };
+                vectorized!(simd => for (row, weights) in rows.clone().zip(weights.outer_iter_mut()) {
+                    let (weights, label) = (weights.into_slice().expect("it is row-major"), labels[row]);
+                    for (weight, &other) in weights.iter_mut().zip(&labels[others.clone()]) {
+                        *weight = if (other != label) & (*weight > 0.0) { share * *weight } else { 0.0 };
+                    }
+                    degrees[row] += dot(simd, weights, &[1.0; TILE][..others.len()]);
+                    add_scaled(simd, &mut degrees[others.clone()], 1.0, weights);
                 });
+                add_product(pulls.view_mut(), -1.0, weights.view(), scores.slice(other));
             }
-            degrees += &weights.sum_axis(Axis(1));
-            add_product(pulls.view_mut(), -1.0, weights.view(), scores.slice(other));
         }
-        pulls += &(&scores.slice(s![rows, ..]) * &degrees.insert_axis(Axis(1)));
-        Ok(())
+        Ok(Array1::from(degrees))
     })?;
-    product(scores.t(), pulls.view())
+    let degrees = parts.into_iter().reduce(|total, part| total + part).unwrap_or_default();
+    pulls += &(&scores * &(degrees / 2.0).insert_axis(Axis(1)));
+    let half = product(scores.t(), pulls.view())?;
+    Ok(&half + &half.t())
 }

@@ -133,12 +133,34 @@ impl Scores {
         self.means[0] + lower * (1.0 + 2.0 * upper * upper * log_ratio) / (lower + upper * root)
     }
 
-    /// The one of `cuts` that scores best.
-    pub fn best(&self, cuts: &[f64], scoring: Scoring) -> f64 {
+    /// The one of `cuts` that scores best; and the one that most surely beats the midpoint, which
+    /// stays if none does so significantly. With a rare class most small gains are luck, and with
+    /// many features its training scores say nothing of its spread.
+    pub fn best(&self, cuts: &[f64], scoring: Scoring) -> [f64; 2] {
+        /// Standard errors: a chance of one in twenty.
+        const SIGNIFICANT: f64 = 1.645;
         let above =
             |class: usize, cut| total(&self.classes[class], |z| f64::from(z > cut)) as usize;
-        let right = |&cut| (cut, [self.classes[0].len() - above(0, cut), above(1, cut)]);
-        self.winner(cuts.iter().map(right), scoring)
+        let right = |cut| (cut, [self.classes[0].len() - above(0, cut), above(1, cut)]);
+        let (tried, (midpoint, base)) =
+            (Vec::from_iter(cuts.iter().copied().map(right)), right(self.midpoint()));
+        let gain = |right| {
+            scoring.merit(right, self.sizes()) as f64 - scoring.merit(base, self.sizes()) as f64
+        };
+        let worths = [gain([base[0] + 1, base[1]]), gain([base[0], base[1] + 1])];
+        let sure_gain = |right: [usize; 2]| {
+            // A sign test on the rows that change sides, and one more, as none is no proof.
+            let variance = |class: usize| {
+                (right[class].abs_diff(base[class]) + 1) as f64 * worths[class].powi(2)
+            };
+            gain(right) - SIGNIFICANT * (variance(0) + variance(1)).sqrt()
+        };
+        let rank =
+            |&(cut, right): &(f64, [usize; 2])| ((sure_gain(right), -(cut - midpoint).abs()), cut);
+        let surest = tried.iter().map(rank).fold(((0.0, 0.0), midpoint), |best, other| {
+            if other.0 > best.0 { other } else { best }
+        });
+        [self.winner(tried.into_iter(), scoring), surest.1]
     }
 
     /// The best of all cuts: midway between neighbouring scores, or half a unit beyond them all.

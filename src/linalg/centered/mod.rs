@@ -4,6 +4,7 @@
 //! also finds any value that is not finite, so callers need not look.
 
 mod dense;
+mod single;
 mod sparse;
 mod summary;
 mod table;
@@ -13,7 +14,7 @@ use std::ops::Range;
 use ndarray::{Array1, Array2};
 
 pub use dense::CenteredDense;
-pub use sparse::{CenteredSparse, combine_columns};
+pub use sparse::{CenteredSparse, combine_columns, read_ahead};
 pub use summary::{Centering, Groups, Summary, inverse_length};
 pub use table::{Table, select_rows};
 
@@ -74,7 +75,8 @@ impl<'a> Samples<'a> {
     pub fn center(self, groups: Groups) -> Result<(Centered<'a>, Array2<f64>)> {
         Ok(match self {
             Self::Dense(values) => {
-                let (centered, sums) = CenteredDense::with_sums(values, groups)?;
+                let (centered, [sums, _]) =
+                    CenteredDense::with_sums(values, groups, Centering::PLAIN)?;
                 (Centered::Dense(centered), sums)
             }
             Self::Sparse(columns) => {

@@ -12,12 +12,17 @@ use crate::error::{Error, Result};
 use crate::linalg::dense::apply;
 use crate::linalg::lanes::map_columns;
 use crate::linalg::operator::Operator;
-use crate::linalg::sparse::Sparse;
+use crate::linalg::sparse::{Line, Sparse};
 use crate::runtime::simd::*;
+
+/// A pass reorders the columns only within runs of so many. It affects only the time.
+const COLUMN_RUN: usize = 128;
 
 pub struct CenteredSparse<'a> {
     /// A canonical line per column of `X`.
     pub columns: Sparse<'a>,
+    /// The order in which a pass takes the columns.
+    order: Vec<u32>,
     /// `m`.
     pub implicit_mean: Vec<f64>,
     /// The root of each row's weight, if there are weights. It takes the place of the ones.
@@ -47,19 +52,21 @@ impl<'a> CenteredSparse<'a> {
         let heaviest = (0..rows).find(|&row| centering.weight(row) == 1.0).unwrap_or(0);
         for (column, mut sums) in table.outer_iter_mut().enumerate() {
             let line = columns.line(column);
-            let sum = |term: &dyn Fn(f64) -> f64| -> f64 {
-                line.entries().map(|(row, value)| centering.weight(row) * term(value)).sum()
-            };
             let is_full = line.values.len() == rows;
             let origin = if is_full { line.values[heaviest] } else { 0.0 };
-            let mean = origin + sum(&|value| value - origin) / total;
+            let mean = origin + weighted_sum(line, centering, |value| value - origin) / total;
             if !mean.is_finite() {
                 columns.require_finite(false)?;
             }
             let mean = if centering.removes_mean { mean } else { 0.0 };
-            let unstored = if is_full { 0.0 } else { (total - sum(&|_| 1.0)).max(0.0) };
+            let unstored = if is_full {
+                0.0
+            } else {
+                (total - weighted_sum(line, centering, |_| 1.0)).max(0.0)
+            };
             summary.mean[column] = mean;
-            summary.squares[column] = sum(&|value| (value - mean).powi(2)) + unstored * mean * mean;
+            summary.squares[column] = weighted_sum(line, centering, |value| (value - mean).powi(2))
+                + unstored * mean * mean;
             if is_full {
                 columns.update_line(column, |_, value| value - mean);
             } else {
@@ -76,7 +83,17 @@ impl<'a> CenteredSparse<'a> {
             (0..count).for_each(|column| columns.update_line(column, |row, x| x * roots[row]));
         }
         let total_weight = centering.removes_mean.then_some(total);
-        Ok((Self { columns, implicit_mean, roots, total_weight, summary }, table))
+        Ok((
+            Self {
+                order: by_length(&columns),
+                columns,
+                implicit_mean,
+                roots,
+                total_weight,
+                summary,
+            },
+            table,
+        ))
     }
 
     pub fn rescaled(&self, factors: &Array1<f64>) -> CenteredSparse<'_> {
@@ -87,6 +104,7 @@ impl<'a> CenteredSparse<'a> {
         let Summary { mean, squares } = &self.summary;
         CenteredSparse {
             columns,
+            order: self.order.clone(),
             implicit_mean: self.implicit_mean.iter().zip(factors).map(|(m, f)| m * f).collect(),
             roots: self.roots.clone(),
             total_weight: self.total_weight,
@@ -117,47 +135,100 @@ impl<'a> CenteredSparse<'a> {
 
     /// Writes `(X - 1 m') weights`.
     pub fn times_lanes(&self, weights: &[Block], out: &mut [Block]) {
-        let (columns, mean, roots) = (&self.columns, &self.implicit_mean, self.roots.as_deref());
-        vectorized!(simd => combine_columns(simd, columns, (mean, roots), weights, out));
+        vectorized!(simd => self.combine(simd, #[inline(always)] |column| {
+read_ahead([weights], column);
+weights[column].load(simd)
+}, out));
     }
 
     /// Writes `(X - 1 m')' rows`.
     pub fn transposed_times_lanes(&self, rows: &[Block], out: &mut [Block]) {
-        vectorized!(simd => self.correlate(simd, rows, out));
+        vectorized!(simd => self.correlate(simd, rows, #[inline(always)] |column, sums| {
+        read_ahead([out], column);
+        out[column].store(sums);
+        }));
     }
 
-    #[simd]
-    fn correlate<S: Simd>(&self, simd: S, rows: &[Block], out: &mut [Block]) {
-        let total = Block::total(
-            rows.iter().enumerate().map(|(at, &row)| row * Block::splat(self.root(at))),
-        );
-        for ((out, column), &mean) in
-            out.iter_mut().zip(self.columns.lines()).zip(&self.implicit_mean)
-        {
-            *out = column.dot_lanes(simd, rows) - total * Block::splat(mean);
+    /// [`Self::times_lanes`], which asks for each column's `weights` once, in an order of its own.
+    #[inline(always)]
+    pub fn combine<S: Simd>(
+        &self,
+        simd: S,
+        weights: impl FnMut(usize) -> f64x8<S>,
+        out: &mut [Block],
+    ) {
+        let order = self.order.iter().map(|&column| column as usize);
+        let centering = (&*self.implicit_mean, self.roots.as_deref());
+        combine_columns(simd, &self.columns, order, centering, weights, out);
+    }
+
+    /// [`Self::transposed_times_lanes`], which hands each column's sums to `take`.
+    #[inline(always)]
+    pub fn correlate<S: Simd>(
+        &self,
+        simd: S,
+        rows: &[Block],
+        mut take: impl FnMut(usize, f64x8<S>),
+    ) {
+        let mut total = f64x8::splat(simd, 0.0);
+        for (at, row) in rows.iter().enumerate() {
+            total = row.load(simd).mul_add(self.root(at), total);
+        }
+        for &column in &self.order {
+            let column = column as usize;
+            let sums = self.columns.line(column).dot_lanes(simd, rows).load(simd);
+            take(column, total.mul_add(-self.implicit_mean[column], sums));
         }
     }
 }
 
+#[inline(always)]
+fn weighted_sum(line: Line, centering: Centering, term: impl Fn(f64) -> f64) -> f64 {
+    line.entries().map(|(row, value)| centering.weight(row) * term(value)).sum()
+}
+
+/// The columns by length within each run. Most columns of text are short, and a loop
+/// whose end the processor cannot foresee then costs more than its entries.
+fn by_length(columns: &Sparse) -> Vec<u32> {
+    const LONG: usize = 64;
+    let mut order = Vec::from_iter(0..columns.dim().0 as u32);
+    for run in order.chunks_mut(COLUMN_RUN) {
+        run.sort_by_cached_key(|&column| {
+            columns.line(column as usize).values.len().min(LONG) as u8
+        });
+    }
+    order
+}
+
+/// A pass takes each run of columns out of order, so the processor cannot foresee the next run.
+#[inline(always)]
+pub fn read_ahead<const COUNT: usize>(vectors: [&[Block]; COUNT], column: usize) {
+    for vector in vectors {
+        prefetch(vector.as_ptr().wrapping_add(column + COLUMN_RUN));
+    }
+}
+
 /// Writes `(X - roots mean') weights`, skipping the columns that have no weight.
-#[simd]
+#[inline(always)]
 pub fn combine_columns<S: Simd>(
     simd: S,
     columns: &Sparse,
+    order: impl Iterator<Item = usize>,
     (mean, roots): (&[f64], Option<&[f64]>),
-    weights: &[Block],
+    mut weights: impl FnMut(usize) -> f64x8<S>,
     out: &mut [Block],
 ) {
     out.fill(Block::ZERO);
-    let mut shift = Block::ZERO;
-    for (column, (&weights, &mean)) in weights.iter().zip(mean).enumerate() {
-        if weights != Block::ZERO {
-            columns.line(column).add_to_lanes(simd, out, weights);
-            shift = shift + weights * Block::splat(mean);
+    let mut shift = f64x8::splat(simd, 0.0);
+    for column in order {
+        let weights = weights(column);
+        if weights.simd_ne(0.0).any_true() {
+            columns.line(column).add_to_lanes(simd, out, Block(weights.to_array()));
+            shift = weights.mul_add(mean[column], shift);
         }
     }
     for (row, out) in out.iter_mut().enumerate() {
-        *out = *out - shift * Block::splat(roots.map_or(1.0, |roots| roots[row]));
+        out.store(shift.mul_add(-roots.map_or(1.0, |roots| roots[row]), out.load(simd)));
     }
 }
 

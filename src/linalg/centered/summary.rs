@@ -25,6 +25,16 @@ impl Centering<'_> {
     pub fn total(&self, rows: usize) -> f64 {
         self.weights.map_or(rows as f64, |weights| weights.iter().sum())
     }
+
+    /// The weight of each group.
+    pub fn totals(&self, groups: Groups) -> Vec<f64> {
+        let Some(weights) = self.weights else {
+            return groups.sizes.iter().map(|&size| size as f64).collect();
+        };
+        let mut totals = vec![0.0; groups.sizes.len()];
+        groups.labels.iter().zip(weights).for_each(|(&label, weight)| totals[label] += weight);
+        totals
+    }
 }
 
 /// A partition of the rows.

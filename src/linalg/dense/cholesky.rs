@@ -3,6 +3,7 @@
 use faer::Par;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
@@ -70,8 +71,8 @@ impl Cholesky {
 
     /// `L^-1`, which whitens: `L^-1 A L^-T = I`.
     pub fn inverse_lower(&self) -> Array2<f64> {
-        let mut inverse = Array2::eye(self.lower.nrows());
-        solve_lower_triangular(self.lower.view(), inverse.view_mut());
+        let mut inverse = Array2::zeros(self.lower.dim());
+        invert_lower_triangular(as_faer_mut(inverse.view_mut()), as_faer(self.lower()), Par::Seq);
         inverse
     }
 

@@ -11,8 +11,8 @@ mod storage;
 
 pub use cholesky::{Cholesky, orthonormal_rows, solve_lower_triangular, solve_upper_triangular};
 pub use product::{
-    add_product, apply, gram, gram_of_blocks, mirror_upper, multiply_into, product,
-    product_of_tiles,
+    add_product, apply, gram, gram_of_blocks, gram_of_single_blocks, mirror_upper, multiply_into,
+    product, product_of_tiles,
 };
 pub use spectral::{Eigen, Svd, leading_eigen, sign_of_largest, symmetric_eigen, thin_svd};
 pub use storage::try_zeros;

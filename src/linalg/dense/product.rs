@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::traits::{ComplexField, math_utils::one};
 use faer::{Accum, Par};
 use ndarray::{
     Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, CowArray, Ix2, Order, s,
@@ -24,8 +25,12 @@ const PARTIAL_ENTRIES: usize = 1 << 22;
 const MAX_PARTIAL_SUMS: usize = 32;
 
 /// `out = left right`, on this thread.
-pub fn multiply_into(out: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
-    matmul(as_faer_mut(out), Accum::Replace, as_faer(left), as_faer(right), 1.0, Par::Seq);
+pub fn multiply_into<T: ComplexField>(
+    out: ArrayViewMut2<T>,
+    left: ArrayView2<T>,
+    right: ArrayView2<T>,
+) {
+    matmul(as_faer_mut(out), Accum::Replace, as_faer(left), as_faer(right), one::<T>(), Par::Seq);
 }
 
 /// `out += factor left right`, on this thread.
@@ -104,8 +109,32 @@ pub fn gram_of_blocks<'a>(
     (rows, columns): (usize, usize),
     block: impl Fn(Range<usize>) -> CowArray<'a, f64, Ix2> + Sync,
 ) -> Result<Array2<f64>> {
-    let entries = (columns * columns).max(1);
     let height = PANEL.max(BLOCK_ENTRIES / columns.max(1));
+    summed_gram((rows, columns), height, |sum, run| add_upper_gram(sum, block(run).view()))
+}
+
+/// The same in single precision over each 2,048 rows, and in double precision beyond.
+pub fn gram_of_single_blocks(
+    shape: (usize, usize),
+    block: impl Fn(Range<usize>) -> Array2<f32> + Sync,
+) -> Result<Array2<f64>> {
+    summed_gram(shape, 8 * PANEL, |mut sum, run| {
+        let mut part = Array2::zeros(sum.dim());
+        for start in run.clone().step_by(PANEL) {
+            add_upper_gram(part.view_mut(), block(start..run.end.min(start + PANEL)).view())?;
+        }
+        sum.zip_mut_with(&part, |sum, &part| *sum += f64::from(part));
+        Ok(())
+    })
+}
+
+/// `add` puts the share of a run of rows, at most `height`, onto the upper triangle of a sum.
+fn summed_gram(
+    (rows, columns): (usize, usize),
+    height: usize,
+    add: impl Fn(ArrayViewMut2<f64>, Range<usize>) -> Result<()> + Sync,
+) -> Result<Array2<f64>> {
+    let entries = (columns * columns).max(1);
     let partial_sums = (rows.saturating_mul(entries) / (2 * TASK_WORK))
         .min(PARTIAL_ENTRIES / entries)
         .min(rows / (4 * PANEL))
@@ -116,7 +145,7 @@ pub fn gram_of_blocks<'a>(
         let mut sum = Array2::zeros((columns, columns));
         let last = rows.min(first + share);
         for start in (first..last).step_by(height) {
-            add_upper_gram(sum.view_mut(), block(start..last.min(start + height)).view())?;
+            add(sum.view_mut(), start..last.min(start + height))?;
         }
         Ok(sum)
     })?;
@@ -126,8 +155,8 @@ pub fn gram_of_blocks<'a>(
 }
 
 /// Adds `A'A` to the upper triangle of `sum`; a large one in parallel, by panels of its rows.
-fn add_upper_gram(mut sum: ArrayViewMut2<f64>, block: ArrayView2<f64>) -> Result<()> {
-    let add_panel = |first: usize, panel: ArrayViewMut2<f64>| {
+fn add_upper_gram<T: ComplexField>(mut sum: ArrayViewMut2<T>, block: ArrayView2<T>) -> Result<()> {
+    let add_panel = |first: usize, panel: ArrayViewMut2<T>| {
         let last = first + panel.nrows();
         let (own, later) = (block.slice(s![.., first..last]), block.slice(s![.., last..]));
         let (diagonal, beyond) = panel.slice_move(s![.., first..]).split_at(Axis(1), last - first);
@@ -139,10 +168,17 @@ fn add_upper_gram(mut sum: ArrayViewMut2<f64>, block: ArrayView2<f64>) -> Result
             BlockStructure::Rectangular,
             as_faer(own),
             BlockStructure::Rectangular,
-            1.0,
+            one::<T>(),
             Par::Seq,
         );
-        add_product(beyond, 1.0, own.t(), later);
+        matmul(
+            as_faer_mut(beyond),
+            Accum::Add,
+            as_faer(own.t()),
+            as_faer(later),
+            one::<T>(),
+            Par::Seq,
+        );
     };
     if sum.nrows() <= 2 * PANEL {
         add_panel(0, sum);

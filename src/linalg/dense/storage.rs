@@ -19,13 +19,13 @@ pub fn try_zeros((rows, columns): (usize, usize)) -> Result<Array2<f64>> {
     Ok(Array2::zeros((rows, columns)))
 }
 
-pub fn as_faer(matrix: ArrayView2<'_, f64>) -> MatRef<'_, f64> {
+pub fn as_faer<T>(matrix: ArrayView2<'_, T>) -> MatRef<'_, T> {
     let ((rows, columns), strides) = (matrix.dim(), matrix.strides());
     // SAFETY: pointer, shape and strides are those of a view that is valid for the same lifetime.
     unsafe { MatRef::from_raw_parts(matrix.as_ptr(), rows, columns, strides[0], strides[1]) }
 }
 
-pub fn as_faer_mut(mut matrix: ArrayViewMut2<'_, f64>) -> MatMut<'_, f64> {
+pub fn as_faer_mut<T>(mut matrix: ArrayViewMut2<'_, T>) -> MatMut<'_, T> {
     let ((rows, columns), start) = (matrix.dim(), matrix.as_mut_ptr());
     let strides = matrix.strides();
     // SAFETY: as in `as_faer`; the view was exclusive, and is consumed here.

@@ -73,8 +73,6 @@ def one_hot(seed, rows=400):
 @pytest.mark.parametrize("estimator", [*CHECKED, ALL[-1]], ids=repr)
 @pytest.mark.parametrize("has_intercept", [True, False])
 def test_sparse_samples_equal_dense_ones(estimator, has_intercept):
-    if getattr(estimator, "alpha", None) == "per_direction" and not has_intercept:
-        pytest.skip("dummies that are not centred are orthogonal, and have no principal directions")
     X, y, weights = one_hot(5)
     estimator = clone(estimator).set_params(fit_intercept=has_intercept)
     dense, stored = (clone(estimator).fit(x, y, weights) for x in (X, sparse.csr_array(X)))

@@ -82,15 +82,27 @@ def test_modest_outliers_are_flagged_among_many_features():
     assert np.mean(flagged) > 0.9
 
 
-def test_a_tight_cluster_rarely_captures_the_fit():
+@pytest.mark.parametrize(
+    ("rows", "features", "size", "offset"),
+    [(500, 20, 100, 20), (500, 20, 150, 20), (500, 20, 100, 12), (100, 10, 20, 20)],
+)
+def test_a_tight_cluster_rarely_captures_the_fit(rows, features, size, offset):
     captured = 0
     for seed in range(20):
         random = np.random.default_rng(seed)
-        X, direction = random.normal(size=(500, 20)), random.choice([-1, 1], 20) / 20**0.5
-        y = random.normal(size=500)
-        X[:100], y[:100] = 10 * direction + 0.1 * X[:100], 20 + 0.1 * y[:100]
-        captured += abs(RobustRegression().fit(X, y).coef_ @ direction) > 1
-    assert captured <= 6
+        X, y = random.normal(size=(rows, features)), random.normal(size=rows)
+        direction = random.choice([-1, 1], features) / features**0.5
+        X[:size], y[:size] = 10 * direction + 0.1 * X[:size], offset + 0.1 * y[:size]
+        captured += abs(RobustRegression().fit(X, y).coef_ @ direction) > 0.5
+    assert captured <= 2
+
+
+def test_a_remote_cluster_that_agrees_keeps_its_weight():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(500, 20))
+    X[:100] = 2.5 + 0.1 * X[:100]
+    model = RobustRegression().fit(X, X.sum(axis=1) + random.normal(size=500))
+    assert model.weights_[:100].mean() > 0.85
 
 
 def test_errors_cover_under_proportional_noise():

@@ -14,7 +14,7 @@ from leastwise._types import FloatArray
 from leastwise.learn._fitting import all_or_nothing, require_refit
 from leastwise.learn._validation import classification_data, new_samples_unread
 
-_THRESHOLDS = (*THRESHOLD_RULES, "best", "sweep")
+_THRESHOLDS = (*THRESHOLD_RULES, "best", "auto", "sweep")
 
 
 class FisherDiscriminant(ClassifierMixin, BaseEstimator):
@@ -25,16 +25,18 @@ class FisherDiscriminant(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    threshold : str, default="best"
+    threshold : str, default="auto"
         A closed-form rule: "overall_mean", "midpoint", "count", "std", "count_std",
         "total_deviation", "gaussian", "inner_total_deviation", "mean_deviation",
         "inner_mean_deviation", or the "average" of those ten. "best" takes whichever of the eleven
-        scores best on the training data, and "sweep" the best of all possible cuts.
+        scores best on the training data, and "sweep" the best of all possible cuts. "auto" keeps
+        to the midpoint unless one of the eleven scores significantly better.
     scoring : {"balanced_accuracy", "accuracy", "g_mean"}, default="balanced_accuracy"
-        What "best" and "sweep" maximise. Ties go to the cut nearest the midpoint.
+        What "auto", "best" and "sweep" maximise. Ties go to the cut nearest the midpoint.
     shrinkage : float or "auto", default="auto"
-        How far, from 0 to 1, the scatter within the classes is drawn towards its diagonal. "auto"
-        is Ledoit and Wolf's estimate, which vanishes as the rows outnumber the features.
+        How far, from 0 to 1, the scatter within the classes is drawn towards its diagonal. A number
+        pools the classes by their counts, as Fisher did. "auto" gives each class half the weight,
+        and estimates a shrinkage that vanishes as the rows of both outnumber the features.
 
     Attributes
     ----------
@@ -46,7 +48,7 @@ class FisherDiscriminant(ClassifierMixin, BaseEstimator):
     shrinkage_ : float
     threshold_ : float
     thresholds_ : dict of str to float
-        Every rule's threshold, and that of "best"; that of "sweep" only if it was chosen.
+        The threshold of every rule, of "best" and of "auto"; of "sweep" only if it was chosen.
     projected_means_, projected_stds_ : ndarray of shape (2,)
         The mean and standard deviation of each class along the direction.
 
@@ -64,7 +66,7 @@ class FisherDiscriminant(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        threshold: str = "best",
+        threshold: str = "auto",
         scoring: str = "balanced_accuracy",
         shrinkage: float | str = "auto",
     ) -> None:

@@ -14,9 +14,9 @@ from leastwise._core import as_float_array, get_num_threads
 from leastwise._core.discriminants import (
     default_alphas,
     fit_least_squares,
+    fit_wide_folds,
     held_out_errors,
     project,
-    stand_in,
 )
 from leastwise._jobs import with_progress
 from leastwise._scalars import count, number, number_or_auto
@@ -96,9 +96,8 @@ class _IndicatorRegression(ClassifierMixin, LinearProjection):
         l1_ratio = number("l1_ratio", self.l1_ratio, high=1)
         return l1_ratio, number("tol", self.tol), count("max_iter", self.max_iter)
 
-    def _solve(self, matrix: Any, labels: NDArray[np.intp], alpha: float | None) -> bool:
+    def _adopt(self, fit: dict[str, Any]) -> bool:
         """Set the fitted attributes, and say whether the solver converged."""
-        fit = fit_least_squares(matrix, labels, alpha, self._settings())
         self._set_projection(fit)
         self._mixing, self._bias = fit["mixing"], fit["bias"]
         self.alpha_, self.dual_gap_, self.n_iter_ = fit["alpha"], fit["gaps"], fit["iterations"]
@@ -180,7 +179,8 @@ class LeastSquaresLDA(_IndicatorRegression):
         self
         """
         samples, labels = self._read(X, y)
-        if not self._solve(for_solver(samples), labels, number_or_auto("alpha", self.alpha)):
+        alpha = number_or_auto("alpha", self.alpha)
+        if not self._adopt(fit_least_squares(for_solver(samples), labels, alpha, self._settings())):
             warn_unconverged(self)
         return self
 
@@ -260,10 +260,8 @@ class LeastSquaresLDACV(_IndicatorRegression):
         self
         """
         samples, labels = self._read(X, y)
-        matrix = for_solver(samples)
-        square = stand_in(matrix) if self._settings()[0] == 0 else None
-        tried = matrix if square is None else square
-        self.alphas_ = self._candidates(tried, labels)
+        matrix, settings = for_solver(samples), self._settings()
+        given, steps = self._candidates()
         rows = np.arange(len(labels))
         is_grouped = groups is not None and isinstance(self.cv, Integral)
         splitter = StratifiedGroupKFold(self.cv) if is_grouped else self.cv
@@ -272,21 +270,28 @@ class LeastSquaresLDACV(_IndicatorRegression):
         if not folds:
             raise ValueError("cv gives no folds")
 
-        results = self._try_folds(tried, labels, folds)
-        errors, converged = zip(*with_progress(results, total=len(folds), unit="fold"), strict=True)
-        self.mse_path_ = np.column_stack(errors)
-        best = self.alphas_[self.mse_path_.mean(axis=1).argmin()]
-        if not (self._solve(matrix, labels, best) and all(converged)):
+        if fit := fit_wide_folds(matrix, labels, folds, (given, steps), settings):
+            self.alphas_, self.mse_path_, converged = fit["alphas"], fit["errors"], (True,)
+        else:
+            self.alphas_ = np.array(given or default_alphas(matrix, labels, settings[0], steps))
+            results = with_progress(
+                self._try_folds(matrix, labels, folds), total=len(folds), unit="fold"
+            )
+            errors, converged = zip(*results, strict=True)
+            self.mse_path_ = np.column_stack(errors)
+            best = self.alphas_[self.mse_path_.mean(axis=1).argmin()]
+            fit = fit_least_squares(matrix, labels, best, settings)
+        if not (self._adopt(fit) and all(converged)):
             warn_unconverged(self)
         return self
 
-    def _candidates(self, matrix: Any, labels: NDArray[np.intp]) -> FloatArray:
+    def _candidates(self) -> tuple[list[float] | None, int]:
+        """Return the penalties to try, unless the data are to choose them, and their number."""
         if isinstance(self.alpha, str) and number_or_auto("alpha", self.alpha) is None:
-            steps = count("n_alphas", self.n_alphas, high=_MAX_ALPHAS)
-            return default_alphas(matrix, labels, self._settings()[0], steps)
+            return None, count("n_alphas", self.n_alphas, high=_MAX_ALPHAS)
         alphas = as_float_array("alpha", self.alpha).ravel().tolist()
-        count("the length of alpha", len(alphas), high=_MAX_ALPHAS)
-        return np.array(sorted((number("alpha", a, positive=True) for a in alphas), reverse=True))
+        steps = count("the length of alpha", len(alphas), high=_MAX_ALPHAS)
+        return sorted((number("alpha", a, positive=True) for a in alphas), reverse=True), steps
 
     def _try_folds(
         self, matrix: Any, labels: NDArray[np.intp], folds: list[tuple[Any, Any]]

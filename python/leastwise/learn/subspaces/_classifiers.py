@@ -102,8 +102,9 @@ class NearestSubspaceClassifier(_SubspaceClassifier):
         Measure instead to the span of so many leading singular directions of each class.
     affine : bool or "auto", default="auto"
         Measure to the affine hulls of the standardised samples, and not to spans through the
-        origin. `alpha` is then in variances of a feature, and 0.5 by default. "auto" takes hulls if
-        they classify better by leave-one-out, unless `alpha` or `rank` is given.
+        origin. `alpha` is then in variances of a feature, by default half the mean variance along
+        the directions that a class spans. "auto" takes hulls if they classify better by
+        leave-one-out, unless `alpha` or `rank` is given.
 
     Attributes
     ----------

@@ -113,8 +113,11 @@ impl<'a> Design<'a> {
         let (operator, block) = (self.features.operator(), |rows| self.block(rows).into());
         let is_dense = matches!(self.features, Centered::Dense(_));
         // A few targets ride along with the features, which spares a pass.
-        let (products, mut targets) = if is_dense && count <= width {
-            let all = gram_of_blocks((rows, width + count), block)?;
+        let (products, mut targets) = if let Centered::Dense(dense) = &self.features
+            && count <= width
+        {
+            let single = dense.single_gram(self.targets.view())?;
+            let all = single.map_or_else(|| gram_of_blocks((rows, width + count), block), Ok)?;
             let (products, moments) = all.slice(s![..width, ..]).split_at(Axis(1), width);
             (products.to_owned(), moments.to_owned())
         } else {

@@ -4,13 +4,14 @@
 //! `z`. A penalty `k` keeps the share `s^2 / (s^2 + k)` of each. So one decomposition serves every
 //! `k` and every target, and wide data need no features-by-features matrix.
 
-use ndarray::{Array1, Array2, ArrayView1, Axis, Zip, s};
+use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 
 use super::design::{Condensed, Design};
 use super::penalty::Penalty;
 use super::standard::Standard;
 use crate::error::{Error, Result, choose, require_at_most};
 use crate::learn::penalty::{Evidence, NEGLIGIBLE, Unpenalized};
+use crate::learn::projection::TIED;
 use crate::learn::regression::linear::{MAX_FEATURES, scale_rows};
 use crate::linalg::dense::{add_product, product};
 use crate::linalg::operator::Operator;
@@ -156,9 +157,18 @@ impl<'a, 'design, 'standard> Directions<'a, 'design, 'standard> {
             ));
         }
         let variance = self.least_errors[target] / spare_rows as f64;
-        let each = Zip::from(&self.strengths).and(self.coordinates.column(target)).map_collect(
-            |strength, z| strength * (variance / (z * z)).min(NEGLIGIBLE.recip()).max(NEGLIGIBLE),
-        );
+        // Among equally strong directions, as of a balanced factor, any basis is as good as another.
+        let (mut signals, mut first) = (self.coordinates.column(target).pow2(), 0);
+        for tied in
+            self.strengths.to_vec().chunk_by(|strength, next| strength - next <= TIED * strength)
+        {
+            let mut shared = signals.slice_mut(s![first..first + tied.len()]);
+            let mean = shared.sum() / tied.len() as f64;
+            shared.fill(mean);
+            first += tied.len();
+        }
+        let share = |signal: f64| (variance / signal).min(NEGLIGIBLE.recip()).max(NEGLIGIBLE);
+        let each = signals.mapv(share) * &self.strengths;
         let root = (self.vectors()? * each.sqrt()).reversed_axes() * self.standard.metric.pow2();
         Ok((each, Penalty::Root(root)))
     }

@@ -15,6 +15,7 @@ use crate::linalg::least_squares::{inverse_triangle, solve_normal};
 use crate::runtime::checkpoint;
 use crate::runtime::simd::*;
 use crate::solve::loss::{OUTLIER_SCALES, tukey_loss};
+use crate::solve::order::median;
 
 /// Searches in turn: one row that returns can make the next plausible. Two or three are usual.
 pub const ROUNDS: usize = 8;
@@ -64,7 +65,11 @@ impl Exchange<'_> {
         let (rows, width) = (self.rows, self.cutoff * self.scale);
         let mut residuals = plane.all_residuals(simd, rows);
         let accepted = residuals.iter().filter(|residual| residual.abs() < width).count();
-        let bar = HIGH_LEVERAGE.max(HIGH_MULTIPLE * rows.rank() as f64 / accepted as f64);
+        let mut bar = HIGH_LEVERAGE.max(HIGH_MULTIPLE * rows.rank() as f64 / accepted as f64);
+        // Weights below one raise every variance, and with many features hundreds would pass.
+        if leverage.variances.iter().filter(|&&variance| variance > bar).count() > MAX_TRIALS {
+            bar = bar.max(2.0 * median(&mut leverage.variances.clone()).unwrap_or(0.0));
+        }
         let is_open = |(residual, &variance): (&f64, &f64)| {
             let error = PLAUSIBLE * self.scale * (1.0 + variance).sqrt();
             variance > UNSEEN || (variance > bar && residual.abs() < error.max(width))

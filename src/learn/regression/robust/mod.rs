@@ -7,6 +7,7 @@
 mod covariance;
 mod exchange;
 mod plane;
+mod remote;
 mod rows;
 mod s_estimate;
 mod start;
@@ -120,10 +121,7 @@ impl Ties {
     }
 }
 
-/// Sets all remote rows aside if there are many, and most of them contradict the rest.
-///
-/// Such rows have the leverage to give a wrong plane the least scale, and those of them that fit do
-/// so by chance. A few are left to the S-estimate, as in `lmrob`.
+/// Fits all rows; and again without a group of remote ones, if that contradicts the rest.
 #[simd]
 fn solve_for_sound_rows<S: Simd>(
     simd: S,
@@ -132,30 +130,14 @@ fn solve_for_sound_rows<S: Simd>(
     ties: Ties,
     options: Options,
 ) -> Result<(MEstimate<Plane>, Spread)> {
-    /// More than the classic examples have, whose remote rows are sound and wrong side by side.
-    const MANY: usize = 25;
-    const MISFIT_DEVIATIONS: f64 = 3.0;
-    if ties != Ties::Few || !rejects(options.loss) || rows.count() <= 2 * MANY {
-        return solve(simd, rows, ties, options);
+    let (estimate, spread) = solve(simd, rows, ties, options)?;
+    if ties != Ties::Few || !rejects(options.loss) {
+        return Ok((estimate, spread));
     }
-    let is_remote = whitening.remote_rows();
-    let (remote, near): (Vec<usize>, Vec<usize>) =
-        (0..rows.count()).partition(|&row| is_remote[row]);
-    if remote.len() < MANY || near.len() <= 2 * rows.rank() {
-        return solve(simd, rows, ties, options);
-    }
-    let (near_rows, remote_rows) = (rows.subset(&near), rows.subset(&remote));
-    let (trial, spread) =
-        solve(simd, &near_rows.subset(&start::sample_rows(&near_rows)?), ties, options)?;
-    let variances = remote_rows.squared_lengths(spread.root.view())?;
-    let is_misfit = |(residual, variance): &(f64, f64)| {
-        residual.abs() > MISFIT_DEVIATIONS * trial.scale.hypot(variance.sqrt())
+    let Some(near) = remote::sound_rows(simd, whitening, rows, &estimate)? else {
+        return Ok((estimate, spread));
     };
-    let residuals = trial.model.all_residuals(simd, &remote_rows);
-    if 2 * residuals.into_iter().zip(variances).filter(is_misfit).count() <= remote.len() {
-        return solve(simd, rows, ties, options);
-    }
-    let (estimate, mut spread) = solve(simd, &near_rows, ties, options)?;
+    let (estimate, mut spread) = solve(simd, &rows.subset(&near), ties, options)?;
     let mut weights = vec![0.0; rows.count()];
     near.iter().zip(&spread.weights).for_each(|(&row, &weight)| weights[row] = weight);
     (spread.residuals, spread.weights) = (estimate.model.all_residuals(simd, rows), weights);

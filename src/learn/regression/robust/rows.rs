@@ -4,7 +4,7 @@
 //! are, and each product passes through the whitening matrix.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
@@ -23,6 +23,10 @@ const DAMPING: f64 = 1e-9;
 /// Steps correct each other, so a factor serves while it keeps a few digits.
 const LEAST_INDEPENDENCE: f64 = 1e-12;
 const TASK_ENTRIES: usize = 1 << 18;
+/// A search sees this many rows, or so many for each coefficient if that is more. Set on R's
+/// robustbase and MASS examples, and on simulated clusters of outliers.
+const SAMPLE_ROWS: usize = 400;
+const SAMPLE_ROWS_PER_RANK: usize = 20;
 
 pub enum Coordinates {
     /// `Z'`, padded.
@@ -38,13 +42,14 @@ pub struct Rows {
     count: usize,
     /// The typical size of what was rounded to give each coordinate, and the target.
     magnitudes: Vec<f64>,
+    sample: OnceLock<Box<Rows>>,
 }
 
 impl Rows {
     pub fn new(coordinates: Coordinates, mut target: Vec<f64>, magnitudes: Vec<f64>) -> Self {
         let count = target.len();
         target.resize(padded(count), 0.0);
-        Self { coordinates, target, count, magnitudes }
+        Self { coordinates, target, count, magnitudes, sample: OnceLock::new() }
     }
 
     pub fn count(&self) -> usize {
@@ -87,6 +92,21 @@ impl Rows {
         };
         let target = chosen.iter().map(|&row| self.target[row]).collect();
         Self::new(coordinates, target, self.magnitudes.clone())
+    }
+
+    /// Rows evenly spaced in the order of their targets, so that the order they came in does not matter.
+    pub fn sample(&self) -> Result<&Self> {
+        if let Some(sample) = self.sample.get() {
+            return Ok(sample);
+        }
+        let mut order: Vec<_> = self.target().iter().copied().zip(self.sizes()?).zip(0..).collect();
+        order.sort_unstable_by(|(a, _), (b, _)| {
+            a.0.total_cmp(&b.0).then_with(|| a.1.total_cmp(&b.1))
+        });
+        let count = order.len().min(SAMPLE_ROWS.max(SAMPLE_ROWS_PER_RANK * self.rank()));
+        let chosen =
+            Vec::from_iter((0..count).map(|at| order[(2 * at + 1) * order.len() / (2 * count)].1));
+        Ok(self.sample.get_or_init(|| Box::new(self.subset(&chosen))))
     }
 
     /// A weight for each row, padded.

@@ -22,12 +22,9 @@ use crate::runtime::simd::*;
 use crate::solve::consensus::subsets_needed;
 use crate::solve::irls::{Options, Problem};
 use crate::solve::loss::{Loss, OUTLIER_SCALES};
-use crate::solve::order::ranked;
+use crate::solve::order::{median, ranked};
 
 // The counts were set on R's robustbase and MASS examples, and on simulated clusters of outliers.
-/// The search sees this many rows, or so many for each coefficient if that is more.
-const SAMPLE_ROWS: usize = 400;
-const SAMPLE_ROWS_PER_RANK: usize = 20;
 /// Subsets times their size. The larger they are, the less likely is any to be clean.
 const SUBSET_ROWS: usize = 800;
 const MAX_SUBSET_RANK: usize = 32;
@@ -43,13 +40,13 @@ const ROUGH_TOLERANCE: f64 = 1e-4;
 const TOLERANCE: f64 = 1e-9;
 
 pub fn find<S: Simd>(simd: S, rows: &Rows) -> Result<SEstimate> {
-    let sample = rows.subset(&sample_rows(rows)?);
+    let sample = rows.sample()?;
     let effort = if rows.count() <= FEW_ROWS { 2 } else { 1 };
-    let mut contenders = by_halves(simd, &sample, effort * CONTENDERS)?;
-    contenders.extend(by_subsets(simd, &sample, effort)?);
+    let mut contenders = by_halves(simd, sample, effort * CONTENDERS)?;
+    contenders.extend(by_subsets(simd, sample, effort)?);
     let first_steps = 2 * rows.rank().div_ceil(MAX_SUBSET_RANK).min(3);
     for (steps, kept) in [(first_steps, effort * FINALISTS), (MAX_STEPS, 1)] {
-        let descend = |start: SEstimate| start.descend(simd, &sample, steps, ROUGH_TOLERANCE);
+        let descend = |start: SEstimate| start.descend(simd, sample, steps, ROUGH_TOLERANCE);
         contenders = best(contenders.into_iter().map(descend).collect::<Result<_>>()?, kept);
     }
 
@@ -67,14 +64,6 @@ pub fn find<S: Simd>(simd: S, rows: &Rows) -> Result<SEstimate> {
         }
     }
     Ok(estimate)
-}
-
-/// Rows evenly spaced in the order of their targets, so that the order they came in does not matter.
-pub fn sample_rows(rows: &Rows) -> Result<Vec<usize>> {
-    let mut order: Vec<_> = rows.target().iter().copied().zip(rows.sizes()?).zip(0..).collect();
-    order.sort_unstable_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    let count = order.len().min(SAMPLE_ROWS.max(SAMPLE_ROWS_PER_RANK * rows.rank()));
-    Ok((0..count).map(|at| order[(2 * at + 1) * order.len() / (2 * count)].1).collect())
 }
 
 fn best(mut estimates: Vec<SEstimate>, count: usize) -> Vec<SEstimate> {
@@ -107,7 +96,7 @@ fn by_halves<S: Simd>(simd: S, rows: &Rows, count: usize) -> Result<Vec<SEstimat
 
     let mut found = Vec::new();
     let mut directions = sensitivities(simd, rows, &base, &kept)?;
-    directions.push(along_skew(simd, rows, &kept)?);
+    directions.push(along_skew(simd, rows, &kept)?.1);
     for places in directions {
         for sign in [1.0, -1.0] {
             found.push(fit(&base, &lower_half(rows, &kept, |row| sign * places[row]))?);
@@ -118,24 +107,33 @@ fn by_halves<S: Simd>(simd: S, rows: &Rows, count: usize) -> Result<Vec<SEstimat
     Ok(plain)
 }
 
-/// Each row's place along the direction of greatest skew among those `kept`, by power iteration.
+/// The direction of greatest skew among the rows `kept`, by power iteration, and their places on it.
 /// It points at a cluster that has captured least squares, which then need not be sensitive to it.
-fn along_skew<S: Simd>(simd: S, rows: &Rows, kept: &[f64]) -> Result<Vec<f64>> {
+pub fn along_skew<S: Simd>(simd: S, rows: &Rows, kept: &[f64]) -> Result<(Array1<f64>, Vec<f64>)> {
     const POWER_STEPS: usize = 6;
+    /// In median distances. If rows pulled harder beyond, a few would draw it away from any cluster.
+    const FARTHEST: f64 = 5.0;
+    let median_kept = |values: &[f64]| {
+        let own = values.iter().zip(kept).filter(|row| *row.1 > 0.0).map(|row| *row.0);
+        median(&mut Vec::from_iter(own)).unwrap_or(0.0)
+    };
     let (count, triangle) = (kept.iter().sum::<f64>(), rows.triangle(kept)?);
     let centered = |values: Vec<f64>| {
         let mean = values.iter().zip(kept).map(|(value, kept)| value * kept).sum::<f64>() / count;
         rows.weights(|row| (values[row] - mean) * kept[row])
     };
     let mut pulls = rows.sizes()?;
-    let mut places = Vec::new();
+    let (mut direction, mut places) = (Array1::zeros(0), Vec::new());
     for _ in 0..POWER_STEPS {
-        let direction = solve_normal(triangle.view(), rows.correlate(simd, &centered(pulls)));
-        let length = direction.dot(&direction).sqrt().max(f64::MIN_POSITIVE);
-        places = centered(rows.times(simd, &(direction / length)));
-        pulls = places.iter().map(|place| place * place).collect();
+        direction = solve_normal(triangle.view(), rows.correlate(simd, &centered(pulls)));
+        direction /= direction.dot(&direction).sqrt().max(f64::MIN_POSITIVE);
+        places = centered(rows.times(simd, &direction));
+        let middle = median_kept(&places);
+        pulls = rows.weights(|row| (places[row] - middle).powi(2));
+        let cap = FARTHEST * FARTHEST * median_kept(&pulls);
+        pulls.iter_mut().for_each(|pull| *pull = pull.min(cap));
     }
-    Ok(places)
+    Ok((direction, places))
 }
 
 /// Each row's place along the principal sensitivity components of least squares on those `kept`:

@@ -170,8 +170,9 @@ impl<'a, 'data> Whitening<'a, 'data> {
         Ok(Rows::new(coordinates, target.collect(), magnitudes))
     }
 
-    /// Whether each row lies far out in the features, each taken by itself. Dummies do not count.
-    pub fn remote_rows(&self) -> Vec<bool> {
+    /// How far out each row lies in the features, each taken by itself; and the number of those
+    /// that count, which dummies do not.
+    pub fn squared_distances(&self) -> (Vec<f64>, usize) {
         /// A feature with a larger share of its values at the median says nothing of distance.
         const MAX_TIED: f64 = 0.3;
         let factor =
@@ -185,6 +186,7 @@ impl<'a, 'data> Whitening<'a, 'data> {
             Samples::Dense(table) => {
                 for (top, tile) in table.tiles(0..distances.len(), 0..self.features) {
                     for (distance, row) in distances[top..].iter_mut().zip(tile.outer_iter()) {
+                        let row = row.to_slice().expect("the rows of a tile are contiguous");
                         *distance =
                             row.iter().enumerate().map(|(column, &x)| square(column, x)).sum();
                     }
@@ -198,11 +200,7 @@ impl<'a, 'data> Whitening<'a, 'data> {
                 }
             }
         }
-        // Normal rows lie beyond this many median distances less than once in a thousand.
-        let dimensions = factors.iter().filter(|&&factor| factor > 0.0).count().max(1);
-        let radius = 1.0 + 4.0 / (dimensions as f64).sqrt();
-        let bar = radius * radius * ranked(&mut distances.clone(), distances.len() / 2);
-        distances.into_iter().map(|distance| distance > bar).collect()
+        (distances, factors.iter().filter(|&&factor| factor > 0.0).count())
     }
 
     fn whitened(&self, table: &Table) -> Result<Array2<f64>> {

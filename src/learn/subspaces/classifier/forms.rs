@@ -16,10 +16,13 @@ use super::scores::{Decision, ROW_MAJOR};
 use crate::error::{Error, Result, require_finite};
 use crate::learn::classes::Classes;
 use crate::linalg::centered::select_rows;
-use crate::linalg::dense::{Cholesky, Eigen, gram, orthonormal_rows, product, symmetric_eigen};
+use crate::linalg::dense::{
+    Cholesky, Eigen, gram, orthonormal_rows, product, solve_lower_triangular,
+    solve_upper_triangular, symmetric_eigen,
+};
 use crate::linalg::operator::{require_gram_order, require_table};
 use crate::linalg::vector::squared_norm;
-use crate::runtime::parallel_map;
+use crate::runtime::{checkpoint, parallel_map};
 
 /// The default ridge, and the least that keeps dependent samples apart, over a squared length.
 /// Accuracy on the ORL faces is flat over five decades about the default.
@@ -27,6 +30,8 @@ const DEFAULT_RIDGE: f64 = 1e-4;
 const LEAST_RIDGE: f64 = 1e-10;
 /// A Gram matrix knows nothing of directions whose eigenvalue is below this share of the largest.
 const NULL_SHARE: f64 = 1e-13;
+/// Small classes are taken together, up to about so many rows, to share a pass over the factor.
+const BATCH_ROWS: usize = 192;
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -71,7 +76,7 @@ enum Whole {
     },
     Tall {
         gram: Array2<f64>,
-        inverse_lower: Array2<f64>,
+        factor: Cholesky,
     },
 }
 
@@ -84,14 +89,21 @@ pub fn fit(samples: ArrayView2<f64>, classes: &Classes, settings: Settings) -> R
     let own_span = if rule == Decision::Nearest { others_span } else { Span::Ridge(alpha) };
 
     let whole = if rule == Decision::Nearest { Whole::Unused } else { Whole::new(samples, alpha)? };
-    let forms = parallel_map(classes.members(), |members| {
-        let class = select_rows(samples, &members);
-        let mut forms = Vec::new();
-        if rule != Decision::Farthest {
-            forms.push(whole.own(class.view(), &members, own_span)?);
-        }
-        if rule != Decision::Nearest {
-            forms.push(whole.others(class.view(), &members, others_span)?);
+    let members = classes.members();
+    let batches = members.chunks((BATCH_ROWS * members.len()).div_ceil(samples.nrows()));
+    let forms = parallel_map(batches, |batch| {
+        let (mut forms, mut downdates) =
+            (Vec::new(), whole.downdates(samples, batch, others_span)?.into_iter());
+        for members in batch {
+            checkpoint()?;
+            let class = select_rows(samples, members);
+            if rule != Decision::Farthest {
+                forms.push(whole.own(class.view(), members, own_span)?);
+            }
+            if rule != Decision::Nearest {
+                let afresh = || whole.others(class.view(), members, others_span);
+                forms.push(downdates.next().flatten().map_or_else(afresh, Ok)?);
+            }
         }
         Ok(forms)
     })?;
@@ -100,7 +112,7 @@ pub fn fit(samples: ArrayView2<f64>, classes: &Classes, settings: Settings) -> R
     let shared = match whole {
         Whole::Unused => Array2::zeros((0, samples.ncols())),
         Whole::Wide { inverse_lower, .. } => product(inverse_lower.view(), samples)?,
-        Whole::Tall { inverse_lower, .. } => inverse_lower * alpha.sqrt(),
+        Whole::Tall { factor, .. } => factor.inverse_lower() * alpha.sqrt(),
     };
     let factors: Vec<_> = forms.iter().map(|form| form.factor.view()).collect();
     let factors = ndarray::concatenate(Axis(0), &factors).expect("all factors are as wide");
@@ -144,15 +156,14 @@ impl Whole {
         let is_wide = samples.nrows() < samples.ncols();
         let gram = gram(if is_wide { samples.t() } else { samples.view() })?;
         let factor = factor(gram.clone(), alpha)?;
-        let inverse_lower = factor.inverse_lower();
         Ok(if is_wide {
             Self::Wide {
                 gram,
                 lower: factor.lower().as_standard_layout().into_owned(),
-                inverse_lower,
+                inverse_lower: factor.inverse_lower(),
             }
         } else {
-            Self::Tall { gram, inverse_lower }
+            Self::Tall { gram, factor }
         })
     }
 
@@ -163,6 +174,38 @@ impl Whole {
             _ if class.nrows() < class.ncols() => span.by_rows(gram(class.t())?, class),
             _ => span.by_columns(gram(class)?),
         }
+    }
+
+    /// [`Whole::others`] for those classes of tall samples that are small enough for a downdate.
+    fn downdates(
+        &self,
+        samples: ArrayView2<f64>,
+        batch: &[Vec<usize>],
+        span: Span,
+    ) -> Result<Vec<Option<Form>>> {
+        let (Self::Tall { factor: whole, .. }, Span::Ridge(alpha)) = (self, span) else {
+            return Ok(Vec::new());
+        };
+        let is_small = |members: &&Vec<usize>| members.len() < samples.ncols();
+        let rows = Vec::from_iter(batch.iter().filter(is_small).flatten().copied());
+        let mut whitened = select_rows(samples, &rows);
+        solve_lower_triangular(whole.lower(), whitened.view_mut().reversed_axes());
+        let (mut solved, mut first) = (whitened.clone(), 0);
+        solve_upper_triangular(whole.lower().t(), solved.view_mut().reversed_axes());
+        let mut form = |count: usize| {
+            let own = s![first..first + count, ..];
+            first += count;
+            let downdate =
+                factor(-gram(whitened.slice(own).t())?, 1.0)?.inverse_lower() * alpha.sqrt();
+            Ok(Form {
+                weights: [0.0, 1.0, 1.0],
+                factor: product(downdate.view(), solved.slice(own))?,
+            })
+        };
+        batch
+            .iter()
+            .map(|members| is_small(&members).then(|| form(members.len())).transpose())
+            .collect()
     }
 
     /// The distance to all the samples but one class.
@@ -177,17 +220,6 @@ impl Whole {
                 let others: Vec<_> =
                     (0..gram.nrows()).filter(|row| members.binary_search(row).is_err()).collect();
                 among_rows(gram, lower, &others, span)
-            }
-            (Self::Tall { inverse_lower, .. }, Span::Ridge(alpha))
-                if class.nrows() < class.ncols() =>
-            {
-                let whitened = product(class, inverse_lower.t())?;
-                let downdate = factor(-gram(whitened.t())?, 1.0)?.inverse_lower() * alpha.sqrt();
-                let solved = product(whitened.view(), inverse_lower.view())?;
-                Ok(Form {
-                    weights: [0.0, 1.0, 1.0],
-                    factor: product(downdate.view(), solved.view())?,
-                })
             }
             (Self::Tall { gram: all, .. }, _) => span.by_columns(all - gram(class)?),
             (Self::Unused, _) => unreachable!("the nearest rule measures no other classes"),

@@ -13,9 +13,11 @@ use crate::error::Result;
 use crate::learn::classes::Classes;
 use crate::linalg::centered::select_rows;
 
-/// The ridges that hulls are tried with, in variances of a feature. The first was the best
-/// compromise on the KEEL sets and a dozen others; spectra need the second.
-const HULL_RIDGES: [f64; 2] = [0.5, 0.002];
+/// The ridge of a hull, as a share of the mean variance along the directions that a class spans.
+/// It was the best compromise on the KEEL sets and a dozen others.
+const HULL_RIDGE: f64 = 0.5;
+/// The ridge that spectra need, in variances of a feature.
+const FINE_RIDGE: f64 = 0.002;
 /// About so many samples are left out in turn, equally many of each class.
 const TRIALS: usize = 256;
 /// A rival must be better by so many standard errors: a chance of one in ten.
@@ -40,8 +42,11 @@ pub fn fit(
         let fit = forms::fit(lifted.view(), classes, Settings { alpha: Some(alpha), ..settings })?;
         Ok(Fit { hull: Some(frame), ..fit })
     };
+    // With fewer samples than features, a class has all its variance in as few directions.
+    let crowding = (samples.ncols() * classes.count()) as f64 / samples.nrows() as f64;
+    let ridge = HULL_RIDGE * crowding.max(1.0);
     if affine == Some(true) {
-        return hulls(settings.alpha.unwrap_or(HULL_RIDGES[0]));
+        return hulls(settings.alpha.unwrap_or(ridge));
     }
     let mut best = forms::fit(samples, classes, settings)?;
     if affine.is_some() || settings.alpha.is_some() || settings.rank.is_some() {
@@ -52,7 +57,7 @@ pub fn fit(
     // Once a class spans the whole space, spans deserve no benefit of the doubt.
     let mut bar =
         if classes.sizes.iter().any(|&size| size > samples.ncols()) { 0.0 } else { SIGNIFICANT };
-    for alpha in HULL_RIDGES {
+    for alpha in [ridge, FINE_RIDGE] {
         if errors.sum() <= FEW_ERRORS * trials.weights.sum() {
             break;
         }

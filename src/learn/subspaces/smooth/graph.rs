@@ -9,7 +9,7 @@ use crate::linalg::centered::select_rows;
 use crate::linalg::dense::{Cholesky, gram, multiply_into, product};
 use crate::linalg::projection::project_sparse;
 use crate::linalg::sparse::Sparse;
-use crate::linalg::vector::{add_scaled, dot, unit_rows};
+use crate::linalg::vector::{add_scaled, dot, squared_norm};
 use crate::runtime::parallel_map;
 use crate::runtime::simd::vectorized;
 
@@ -36,11 +36,13 @@ impl Graph {
         for (row, chosen) in joined.clone().into_iter().enumerate() {
             chosen.into_iter().for_each(|other| joined[other].push(row));
         }
-        let units = classes.map(|_| unit_rows(samples));
-        let affinity = |a, b| {
-            let Some(units) = &units else { return 1.0 };
-            let [a, b] = [a, b].map(|row| units.row(row).to_slice().expect(ROW_MAJOR));
-            vectorized!(simd => dot(simd, a, b)).max(0.0)
+        let line = |row: usize| samples.row(row).to_slice().expect(ROW_MAJOR);
+        let length = |row| squared_norm(line(row)).sqrt().max(f64::MIN_POSITIVE);
+        let lengths = Vec::from_iter((0..samples.nrows()).map(length));
+        let affinity = |a: usize, b: usize| match classes {
+            Some(_) => (vectorized!(simd => dot(simd, line(a), line(b))) / lengths[a] / lengths[b])
+                .max(0.0),
+            None => 1.0,
         };
         let edges = parallel_map(joined.into_iter().enumerate(), |(row, mut others)| {
             others.sort_unstable();

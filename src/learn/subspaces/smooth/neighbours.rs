@@ -4,9 +4,10 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 
 use crate::error::{Error, Result, require_at_most};
 use crate::learn::classes::Classes;
-use crate::linalg::centered::{CenteredDense, select_rows};
+use crate::linalg::centered::CenteredDense;
 use crate::linalg::dense::multiply_into;
 use crate::runtime::{checkpoint, parallel_map};
+use crate::solve::order::ranked;
 
 const MAX_EDGES: usize = 1 << 26;
 const ROWS_PER_TASK: usize = 96;
@@ -25,9 +26,8 @@ pub fn neighbours(
         return Err(no_neighbours());
     }
     // Distances come from inner products, which an offset would spoil.
-    let centered = CenteredDense::new(samples)?.tile(0..rows, 0..samples.ncols());
-    let found =
-        parallel_map(&groups, |group| nearest(select_rows(centered.view(), group).view(), count))?;
+    let centered = CenteredDense::new(samples)?;
+    let found = parallel_map(&groups, |group| nearest(centered.select_rows(group).view(), count))?;
 
     let mut all = vec![Vec::new(); rows];
     for (group, found) in groups.iter().zip(found) {
@@ -50,35 +50,47 @@ fn nearest(points: ArrayView2<f64>, count: usize) -> Result<Vec<Vec<usize>>> {
     let blocks = parallel_map(
         points.axis_chunks_iter(Axis(0), ROWS_PER_TASK).enumerate(),
         |(task, block)| {
-            // Per row, the best so far in ascending order of `|other|^2 / 2 - row . other`.
-            let mut best = vec![vec![(f64::INFINITY, 0); count]; block.nrows()];
+            // Per row: the best so far by `|other|^2 / 2 - row . other`, and the worst key of those.
+            let mut best = vec![(Vec::<(f64, usize)>::new(), f64::INFINITY); block.nrows()];
+            let mut keys = Vec::new();
             let mut products = Array2::zeros((block.nrows(), CANDIDATES_AT_ONCE.min(rows)));
             for first in (0..rows).step_by(CANDIDATES_AT_ONCE) {
                 checkpoint()?;
                 let candidates = points.slice(s![first..rows.min(first + CANDIDATES_AT_ONCE), ..]);
                 let mut products = products.slice_mut(s![.., ..candidates.nrows()]);
                 multiply_into(products.view_mut(), block, candidates.t());
-                for (row, (best, products)) in
+                for (row, ((best, worst), products)) in
                     (task * ROWS_PER_TASK..).zip(best.iter_mut().zip(products.outer_iter()))
                 {
-                    let mut worst = best[count - 1].0;
                     let products = products.to_slice().expect("a product is row-major");
                     for (other, (half, product)) in
                         (first..).zip(halves[first..].iter().zip(products))
                     {
                         let key = half - product;
-                        if key < worst && other != row {
-                            best.pop();
-                            best.insert(best.partition_point(|kept| kept.0 <= key), (key, other));
-                            worst = best[count - 1].0;
+                        if key < *worst && other != row {
+                            best.push((key, other));
                         }
+                    }
+                    if best.len() > count {
+                        keys.clear();
+                        keys.extend(best.iter().map(|kept| kept.0));
+                        *worst = ranked(&mut keys, count - 1);
+                        // Of equally near ones, the first stay.
+                        let mut ties = keys[..count].iter().filter(|&key| key == worst).count();
+                        best.retain(|&(key, _)| {
+                            let is_tie = key == *worst && ties > 0;
+                            ties -= usize::from(is_tie);
+                            key < *worst || is_tie
+                        });
                     }
                 }
             }
-            Ok(best)
+            Ok(Vec::from_iter(
+                best.iter().map(|(best, _)| best.iter().map(|kept| kept.1).collect()),
+            ))
         },
     )?;
-    Ok(blocks.into_iter().flatten().map(|best| best.iter().map(|kept| kept.1).collect()).collect())
+    Ok(blocks.into_iter().flatten().collect())
 }
 
 pub fn no_neighbours() -> Error {
