@@ -15,7 +15,10 @@ use pyo3::types::{PyBytes, PyComplex, PyString};
 use crate::error::Error;
 
 /// An input that has passed the gate.
-pub struct Array<'py, T: Element, D: Dimension = IxDyn>(PyReadonlyArray<'py, T, D>);
+///
+/// It stays out of rust-numpy's register of borrows, whose cost grows with the square of the number
+/// of views into one array: a batch may be a million such views.
+pub struct Array<'py, T: Element, D: Dimension = IxDyn>(Bound<'py, PyArray<T, D>>);
 
 impl<'py, T: Element, D: Dimension> Array<'py, T, D> {
     /// Reads the argument called `name`: any array-like of real numbers with `D` dimensions.
@@ -29,7 +32,7 @@ impl<'py, T: Element, D: Dimension> Array<'py, T, D> {
             array =
                 array.call_method1(intern!(object.py(), "astype"), (dtype, "C"))?.cast_into()?;
         }
-        Ok(Self(array.into_any().cast_into::<PyArray<T, D>>()?.try_readonly()?))
+        Ok(Self(array.into_any().cast_into()?))
     }
 
     /// Reads an argument that may be `None`.
@@ -46,11 +49,14 @@ impl<'py, T: Element, D: Dimension> Array<'py, T, D> {
 
     /// The elements, row by row.
     pub fn as_slice(&self) -> &[T] {
-        self.0.as_slice().expect("the gate admits only contiguous, aligned arrays")
+        // SAFETY: this crate never borrows an input mutably, and the reference keeps it alive. As
+        // with NumPy's own functions, other threads must not write to it during a call.
+        unsafe { self.0.as_slice() }.expect("the gate admits only contiguous, aligned arrays")
     }
 
     pub fn view(&self) -> ArrayView<'_, T, D> {
-        self.0.as_array()
+        // SAFETY: as for `as_slice`.
+        unsafe { self.0.as_array() }
     }
 }
 
