@@ -10,6 +10,9 @@
 //! | Linear algebra | [`linalg`] | Dense and sparse matrices, transforms |
 //! | Runtime | [`runtime`], [`error`] | Threads, cancellation, vector instructions, failure |
 
+// For `runtime::memory` alone. `.cargo/config.toml` allows it on a stable compiler.
+#![feature(alloc_error_hook)]
+
 pub mod bearing;
 mod bindings;
 pub mod error;

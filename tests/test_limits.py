@@ -42,3 +42,41 @@ def test_limits_hold_under_a_memory_cap():
     messages = subprocess.check_output(command, text=True).splitlines()
     assert len(messages) == len(REQUESTS)
     assert all("limit" in message or "to 4096" in message for message in messages), messages
+
+
+SHORT_OF_MEMORY = """
+import re, resource
+import numpy as np
+from leastwise import geometry, inspection, learn, unmixing
+
+rng = np.random.default_rng(0)
+X, cloud = rng.random((600, 3000), np.float32), rng.random((400_000, 3), np.float32) * [1, 1, 0]
+y, frame = np.arange(600) % 3, np.hypot(*np.ogrid[-999:999, -999:999]).clip(800, 802)
+jobs = [
+    lambda: learn.SmoothPCA(3, grid_shape=(50, 60)).fit(X),
+    lambda: learn.LeastSquaresLDA().fit(X, y),
+    lambda: learn.ConstrainedRidge().fit(X, y),
+    lambda: geometry.fit_plane(cloud).residuals,
+    lambda: geometry.fit_planes(cloud.reshape(-1, 10, 3)),
+    lambda: inspection.Recipe.teach(frame),
+    lambda: unmixing.unmix(X, X[:3]),
+]
+geometry.fit_planes(cloud[:9000].reshape(-1, 10, 3))  # Starts the threads.
+for job in jobs:
+    for room in 2**21, 2**23, 2**25:
+        used = 1024 * int(re.search(r"VmData:\\s*(\\d+)", open("/proc/self/status").read())[1])
+        resource.setrlimit(resource.RLIMIT_DATA, (used + room, resource.RLIM_INFINITY))
+        try:
+            job()
+        except MemoryError as error:
+            print(error)
+        resource.setrlimit(resource.RLIMIT_DATA, 2 * [resource.RLIM_INFINITY])
+print(geometry.fit_plane(cloud).normal[2] ** 2)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_job_that_does_not_fit_raises_and_spares_the_process():
+    *refusals, last = subprocess.check_output([sys.executable, "-c", SHORT_OF_MEMORY]).splitlines()
+    assert sum(b"not enough memory for another" in line for line in refusals) >= 3
+    assert float(last) == 1

@@ -2,11 +2,11 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::runtime::cancellable;
+use crate::runtime::{OutOfMemory, cancellable};
 
 pyo3::create_exception!(
     leastwise,
@@ -61,6 +61,9 @@ pub fn call<T: Send>(
     };
     // PyO3's own `PanicException` would pass through `except Exception` and stop a production line.
     let result = outcome.map_err(|panic| {
+        if let Some(refused) = panic.downcast_ref::<OutOfMemory>() {
+            return PyMemoryError::new_err(refused.to_string());
+        }
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let cause = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("unknown cause");
         PyRuntimeError::new_err(format!("this is a bug in leastwise: {cause}"))

@@ -37,6 +37,7 @@ const WINGS: &[(&str, Register)] = &[
 #[pymodule]
 fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = core.py();
+    runtime::unwind_when_out_of_memory();
     core.add("__version__", env!("CARGO_PKG_VERSION"))?;
     core.add("FitError", py.get_type::<call::FitError>())?;
     core.add_function(wrap_pyfunction!(arrays::as_float_array, core)?)?;

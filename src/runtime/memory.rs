@@ -1,45 +1,16 @@
-//! The system allocator, asking Linux for huge pages behind large blocks, as NumPy does.
+//! Running out of memory, as a failure of one call and not of the process.
 //!
-//! Without them, touching a fresh array costs more than the arithmetic that fills it.
+//! Fallible reservations would cover our own buffers, but not those of the libraries that we call.
+//! Unwinding from the standard library's hook covers all, and frees what the call held.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::panic::resume_unwind;
 
-const HUGE_PAGE: usize = 2 << 20;
+/// What a call unwinds with when a block of this many bytes is refused.
+#[derive(Debug, thiserror::Error)]
+#[error("there is not enough memory for another {:.0} MiB", (self.0 as f64 / 1048576.0).ceil())]
+pub struct OutOfMemory(usize);
 
-struct HugePages;
-
-#[global_allocator]
-static ALLOCATOR: HugePages = HugePages;
-
-// SAFETY: every call goes to the system allocator unchanged, and the advice alters no contents.
-unsafe impl GlobalAlloc for HugePages {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller upholds the same contract.
-        advise(unsafe { System.alloc(layout) }, layout.size())
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller upholds the same contract.
-        advise(unsafe { System.alloc_zeroed(layout) }, layout.size())
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller upholds the same contract.
-        advise(unsafe { System.realloc(block, layout, size) }, size)
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the caller upholds the same contract.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
-
-#[inline]
-fn advise(block: *mut u8, size: usize) -> *mut u8 {
-    if size >= 2 * HUGE_PAGE && !block.is_null() {
-        let skipped = block.addr().next_multiple_of(HUGE_PAGE) - block.addr();
-        // SAFETY: the range lies within the block. If the advice is refused, nothing changes.
-        unsafe { libc::madvise(block.add(skipped).cast(), size - skipped, libc::MADV_HUGEPAGE) };
-    }
-    block
+/// Makes every refused allocation of this library unwind with [`OutOfMemory`].
+pub fn unwind_when_out_of_memory() {
+    std::alloc::set_alloc_error_hook(|block| resume_unwind(Box::new(OutOfMemory(block.size()))));
 }
