@@ -11,7 +11,7 @@ export PYO3_PYTHON := $(abspath $(BIN))/python
 export VIRTUAL_ENV := $(abspath $(VENV))
 PYTHON_LIBRARY = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_config_var('LIBDIR'))")
 
-.PHONY: demo test lint docs bench wheel
+.PHONY: demo test lint docs bench wheel notices
 
 demo: $(VENV)/built
 	$(BIN)/leastwise demo
@@ -23,6 +23,7 @@ test: $(VENV)/built $(VENV)/group-test
 lint: $(VENV)/built $(VENV)/group-lint $(VENV)/group-test
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+	$(BIN)/python tools/notices.py | diff -q - NOTICES
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -40,6 +41,9 @@ bench: $(VENV)/built $(VENV)/group-bench
 wheel: $(VENV)/group-build $(VENV)/group-wheel
 	PATH="$(abspath $(BIN)):$$PATH" maturin build --release --locked --zig --compatibility manylinux2014 --out dist
 	$(BIN)/maturin sdist --out dist
+
+notices:
+	$(PYTHON) tools/notices.py > NOTICES
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

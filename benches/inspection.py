@@ -174,14 +174,42 @@ def bench_form():
 
 
 def bench_files():
+    parts = photographs.good_parts(data_folder())
+    for name, target in ("plate", 2), ("washers", 3):
+        master, *paths = map(str, parts[name])
+        recipe = inspection.Recipe.teach(inspection.read_image(master))
+        peer = Peer(opencv_read(master))
+        race(
+            f"PNG file to verdict, {name}",
+            paths,
+            lambda path, recipe=recipe: list(recipe.run_files([path])),
+            {"`imread` and contours": lambda path, peer=peer: peer.inspect(opencv_read(path))},
+            target=target,
+        )
+        batch = (20 * paths)[:100]
+        scaling("100 such files", [batch], lambda lot, r=recipe: list(r.run_files(lot)), target=1.8)
+
+
+def opencv_read(path):
+    return cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+
+
+def bench_decoding():
+    washer = inspection.read_image(washer_files()[0])
+    noisy = np.random.default_rng(0).normal(washer, 2).clip(0, 255).astype(np.uint8)
+    colour = np.dstack([noisy, noisy[::-1], noisy[:, ::-1]])
+    kinds = {"grey": noisy, "colour": colour, "16 bits": noisy * np.uint16(257)}
     with tempfile.TemporaryDirectory() as folder:
-        recipe = scenes.load(Path(folder), REAL_WASHER)
-    scaling(
-        "60 washer PNG files",
-        [4 * washer_files()],
-        lambda paths: list(recipe.run_files(paths)),
-        target=1.7,
-    )
+        for suffix in "png", "bmp", "jpg", "tif", "pgm":
+            for kind, pixels in kinds.items():
+                if (
+                    kind == "grey"
+                    or suffix in ("png", "tif")
+                    or (kind, suffix) == ("colour", "jpg")
+                ):
+                    Image.fromarray(pixels).save(path := f"{folder}/a.{suffix}")
+                    peers = {"`cv2.imread`": lambda path: cv2.imread(path, cv2.IMREAD_ANYDEPTH)}
+                    race(f"Read {suffix}, {kind}", [path], inspection.read_image, peers)
 
 
 PEAK = r"""

@@ -6,6 +6,7 @@
 //! |---|---|---|
 //! | Bindings | `bindings` | The only code that knows of Python |
 //! | Wings | [`geometry`], [`inspection`], [`learn`], [`unmixing`], [`bearing`] | One field each |
+//! | Files | [`files`] | Images, tables and workbooks, from their bytes |
 //! | Solvers | [`solve`] | Reweighting, least squares and roots, free of any field |
 //! | Linear algebra | [`linalg`] | Dense and sparse matrices, transforms |
 //! | Runtime | [`runtime`], [`error`] | Threads, cancellation, vector instructions, failure |
@@ -16,6 +17,7 @@
 pub mod bearing;
 mod bindings;
 pub mod error;
+pub mod files;
 pub mod geometry;
 pub mod inspection;
 pub mod learn;

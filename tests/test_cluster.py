@@ -127,3 +127,28 @@ def test_any_executor_serves(job):
         assert all(
             report.passed for report in recipe.run_files(folder.glob("*.bmp"), executor=executor)
         )
+
+
+def test_a_command_says_that_it_waits_and_ends_with_its_scheduler(job, tmp_path):
+    _, folder = job
+    own, address = Cluster(tmp_path), tmp_path / "address.json"
+    try:
+        scheduler = own.start("scheduler", "--port", "0")
+        with Client(scheduler_file=str(address), set_as_default=False, timeout=120) as client:
+            option = ["--scheduler", client.scheduler.address]
+        command = [sys.executable, "-m", "leastwise", "measure", folder / "recipe.toml"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        own.processes.append(
+            run := subprocess.Popen([*command, *3000 * [folder / "0.bmp"], *option], **pipes)
+        )
+        assert "Waiting for workers" in run.stderr.readline()
+        own.start("worker", "--nthreads", "1", "--no-nanny")
+        assert "pass" in [run.stdout.readline() for _ in range(2)][1]
+        scheduler.kill()
+        (said,) = run.communicate(timeout=120)[1].splitlines()
+        assert said.endswith("is gone")
+        assert run.returncode == 2
+    finally:
+        for process in own.processes:
+            process.kill()
+            process.wait()

@@ -4,7 +4,9 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
+from functools import cache
+from threading import RLock
+from typing import Any, TypeVar
 
 from leastwise._core import get_num_threads
 
@@ -56,6 +58,19 @@ def with_progress(items: Iterable[Item], *, total: int, unit: str) -> Iterable[I
     """Show a bar on a terminal's standard error once the work has taken half a second."""
     if not is_watched():
         return items  # Even a disabled bar takes a lock, which a forked child could inherit held.
+    bar: Iterable[Item] = _bar()(items, total=total, unit=unit, delay=0.5, leave=False)
+    return bar
+
+
+def print_above_progress(line: str) -> None:
+    """Print a line at once, for whoever waits at the end of a pipe."""
+    (_bar().write if is_watched() else print)(line)
+    sys.stdout.flush()
+
+
+@cache
+def _bar() -> Any:
     from tqdm import tqdm
 
-    return tqdm(items, total=total, unit=unit, delay=0.5, leave=False)
+    # tqdm's own lock comes from multiprocessing, whose start method it would thereby fix.
+    return type("Bar", (tqdm,), {"_lock": RLock()})

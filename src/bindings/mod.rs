@@ -9,6 +9,7 @@ mod call;
 mod camera;
 mod discriminants;
 mod fields;
+mod files;
 mod geometry;
 mod inspection;
 mod regression;
@@ -27,6 +28,7 @@ const WINGS: &[(&str, Register)] = &[
     ("bearing", bearing::register),
     ("camera", camera::register),
     ("discriminants", discriminants::register),
+    ("files", files::register),
     ("geometry", geometry::register),
     ("inspection", inspection::register),
     ("regression", regression::register),

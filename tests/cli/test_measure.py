@@ -39,7 +39,7 @@ def parts(tmp_path, monkeypatch):
         (["lot [a]/p9.png"], 0, ["pass"]),
         (["lot [a]"], 1, ["pass", "pass", "fail"]),
         (
-            ["*/p1*", "lot [a]/notes.txt", "none*.png", "lot [a]/p9.png"],
+            ["*/p1*", "lot [a]/notes.txt", "none.png", "lot [a]/p9.png"],
             2,
             ["pass", "fail", "error", "error", "pass"],
         ),

@@ -1,21 +1,21 @@
 """Point files as people save them give the clean file's points, or a message with the line."""
 
 import numpy as np
-import openpyxl
 import pytest
 from numpy.testing import assert_array_equal
 
 from leastwise.io.points import read_points
+from leastwise.io.tables import Source
 
 POINTS = [[1686.965, -2.5], [3.25, 4.0], [5.0, 0.125]]
 ROWS = "1686.965,-2.5\n3.25,4\n5,0.125\n"
 EUROPEAN = ROWS.replace(",", ";").replace(".", ",")
 
 
-def read(tmp_path, content, **options):
+def read(tmp_path, content, encoding=None, **options):
     path = tmp_path / "points.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_points(path, dimensions=(2,), **options)
+    return read_points(Source(path, encoding), dimensions=(2,), **options)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,18 @@ def read(tmp_path, content, **options):
         "# x y\n" + ROWS.replace(",", " "),
         "Bore of part 7, second shift\nTemperature,20.5\n\nx,y\nmm,mm\n" + ROWS + ",\n\n",
         "y,note,x\n-2.5,,1686.965\n\n# moved the lamp\n4,dust,3.25\n0.125,,5\n",
-        ",u,v\n0,1686.965,-2.5\n1,3.25,4\n2,5,0.125\n",
+        ",x,z\n0,1686.965,-2.5\n1,3.25,4\n2,5,0.125\n",
+        *(
+            f"{header}\n101,-2.5,1686.965\n102,4,3.25\n103,0.125,5\n"
+            for header in ("n,Y1,X1", "Index,PosY,PosX", "序号,Y坐标,X坐标", "i,\uff39,\uff38")
+        ),
+        "x_in,y_in\n" + ROWS,
+        "dy,dx,X pos,Y pos\n" + "".join(f"7,8,{row}\n" for row in ROWS.split()),
+        "x,y\n" + ROWS.replace("\n", ",,checked\n", 1),
+        '"x" "y"\n"1" 1686.965 -2.5\n"4" 3.25 4\n"5" 5 0.125\n',
+        "x,y\n" + ROWS.replace("-", "\N{MINUS SIGN}"),
+        ("x,y\nµm,µm\n" + ROWS).encode("cp1252"),
+        ("x,y,备注\n" + ROWS.replace("\n", ",左孔\n")).encode("gbk"),
         ("x,y\n" + ROWS).replace("\n", "\r\n").encode("utf-8-sig"),
         ("x\ty\n" + ROWS.replace(",", "\t")).encode("utf-16"),
         ("x (µm);y (µm)\n" + EUROPEAN).encode("cp1252"),
@@ -49,24 +60,48 @@ def test_every_dialect_gives_the_same_points(tmp_path, content):
     assert_array_equal(read(tmp_path, content)[""], POINTS)
 
 
-def test_a_workbook_gives_the_same_points(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(["Notes only"])
-    sheet = book.create_sheet()
-    for row in [[], [None, "Edge"], [None, "Part", "X", "Y"], *([None, 7, *xy] for xy in POINTS)]:
-        sheet.append(row)
-    book.save(tmp_path / "points.xlsx")
-    assert_array_equal(
-        read_points(tmp_path / "points.xlsx", dimensions=(2,), group="part")["7"], POINTS
-    )
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Gehäuse Ø8", "cp1252"), ("左孔", "gbk"), ("部品", "utf-16-le")]
+)
+def test_groups_keep_their_names_and_order(tmp_path, name, encoding):
+    content = f"part,x,y\n{name},1,2\n007,3,4\n# 3,0,0\n{name},5,6\n"
+    for saved in encoding, "utf-8", "utf-16":
+        sets = read(tmp_path, content.encode(saved), encoding, group="part")
+        assert list(sets) == [name, "007", "# 3"]
+        assert_array_equal(sets[name], [[1, 2], [5, 6]])
+    for plain in content, content.replace("# ", ""):
+        with pytest.raises(ValueError, match="--encoding"):
+            read(tmp_path, plain.encode(encoding), group="part")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_groups_keep_their_names_and_order(tmp_path, encoding):
-    content = "part,x,y\nGehäuse Ø8,1,2\n007,3,4\n# 3,0,0\nGehäuse Ø8,5,6\n".encode(encoding)
-    sets = read(tmp_path, content, group="part")
-    assert list(sets) == ["Gehäuse Ø8", "007", "# 3"]
-    assert_array_equal(sets["Gehäuse Ø8"], [[1, 2], [5, 6]])
+def test_a_row_of_units_may_be_in_any_language(tmp_path):
+    with pytest.warns(UserWarning, match="'毫米' under the header is taken as a unit"):
+        assert_array_equal(read(tmp_path, "PosX,PosY\n毫米,毫米\n" + ROWS)[""], POINTS)
+
+
+RING = np.random.default_rng(0).normal([100, 50], 10, (12, 2)).round(3)
+
+
+@pytest.mark.parametrize(
+    ("label", "statistic"),
+    [
+        *((label, np.mean) for label in ("Avg", "平均值", "Mittelwert", "", "P13")),
+        ("Summe", np.sum),
+        ("最大", np.max),
+        ("Médiane", np.median),
+        ("SD", lambda values, axis: np.std(values, axis, ddof=1)),
+    ],
+)
+def test_a_summary_is_no_point(tmp_path, label, statistic):
+    table = "id,x,y\n" + "".join(f"P{i},{x},{y}\n" for i, (x, y) in enumerate(RING, 1))
+    x, y = statistic(RING, axis=0).round(3)
+    with pytest.raises(ValueError, match="line 14 is a summary"):
+        read(tmp_path, f"{table}{label},{x},{y}\n")
+    assert len(read(tmp_path, f"{table}{label},{x + 1},{y}\n")[""]) == 13
+
+
+def test_a_probing_pattern_may_end_at_its_centre(tmp_path):
+    assert len(read(tmp_path, "id,x,y\nA,0,0\nB,2,0\nC,2,2\nD,0,2\nE,1,1\n")[""]) == 5
 
 
 @pytest.mark.parametrize(
@@ -82,9 +117,9 @@ def test_groups_keep_their_names_and_order(tmp_path, encoding):
         ("x\ty\n1,234\t2,500\n3,000\t4,125\n", "line 2.*ambiguous"),
         ("id,u,v\n1,2,3\n2,5,7\n", "ambiguous.*name them"),
         ("x,y,z\n1,2,3\n2,5,7\n", "in space"),
-        ("x,X,y\n1,2,3\n2,5,7\n", "more than one column"),
-        ("x\n1.5\n2.5\n", "needs 2 coordinates"),
-        ("a,b\n#VALUE!,#VALUE!\n" + ROWS, "line 2.*#VALUE!"),
+        ("x,X,y\n1,2,3\n2,5,7\n", "--columns"),
+        ("1.5\n2.5\n", "needs 2 coordinates"),
+        ("x,y\n#VALUE!,#VALUE!\n" + ROWS, "line 2.*#VALUE!"),
         ("x,y\n(4.0),(2.0)\n" + ROWS, "line 2"),
         ("3O.1,2O.2\n" + ROWS, "line 1"),
         ("40,\n" + ROWS, "line 1.*empty"),
@@ -92,6 +127,13 @@ def test_groups_keep_their_names_and_order(tmp_path, encoding):
         ("x;y\n2.200;1.200\n950;870\n", "ambiguous.*thousands"),
         ("x [mm],y [um]\n" + ROWS, "different units"),
         ("1,4.5,2\n2,3,9\n3,7,1\n4,0,5\n", "row's number"),
+        ("101,4.5,2\n102,3,9\n104,7,1\n105,0,5\n", "row's number"),
+        ("Northing,Easting\n" + ROWS, "'Northing', 'Easting'.*--columns"),
+        ("x_in,y_in,x_out,y_out\n1,2,3,4\n5,6,7,9\n", "'x_out'.*--columns"),
+        ("x,y_err\n" + ROWS, "--columns"),
+        ("x,y,z score\n1,2,3\n5,6,3\n", "--columns"),
+        ("x1,y1,x2,y2\n1,2,3,4\n5,6,7,9\n", "--columns"),
+        ("x,y\nmm,in\n" + ROWS, "different units"),
         ("x,y\n", "no table"),
         ("", "no table"),
     ],
@@ -128,4 +170,4 @@ def test_only_declared_codes_are_missing(tmp_path, cell, missing):
 
 def test_an_xyz_file_has_its_coordinates_first(tmp_path):
     (path := tmp_path / "scan.xyz").write_text("1.5 2 3 255 0 0\n4 5 6.5 0 255 0\n")
-    assert_array_equal(read_points(path, dimensions=(3,))[""], [[1.5, 2, 3], [4, 5, 6.5]])
+    assert_array_equal(read_points(Source(path), dimensions=(3,))[""], [[1.5, 2, 3], [4, 5, 6.5]])

@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 from . import bearing as bearing
 from . import camera as camera
 from . import discriminants as discriminants
+from . import files as files
 from . import geometry as geometry
 from . import inspection as inspection
 from . import regression as regression

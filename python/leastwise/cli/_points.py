@@ -48,7 +48,9 @@ def describe(result: Fit, counted: str = "n_outliers") -> Row:
         name: degrees(getattr(result, name)) if is_angle else getattr(result, name)
         for name, _, is_angle in _ATTRIBUTES[shape_of(result), result.points.shape[1]]
     }
-    present, inliers = np.isfinite(result.residuals).sum().item(), result.inliers.sum().item()
+    present, inliers = (
+        int(np.count_nonzero(mask)) for mask in (np.isfinite(result.residuals), result.inliers)
+    )
     row |= {"scale": result.scale, "rms": result.rms, "n_points": present}
     row[counted] = inliers if counted == "n_inliers" else present - inliers
     row["converged"] = result.converged

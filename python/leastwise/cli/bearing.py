@@ -27,6 +27,7 @@ from leastwise.bearing._units import RPM, in_si
 from leastwise.cli import options
 from leastwise.cli.bearing_report import Answer, assumptions, headed, quantities, rows_of
 from leastwise.cli.bearing_trace import trace
+from leastwise.cli.cluster import executor_at, scheduler_option
 from leastwise.cli.output import Failure, flatten, protect_inputs
 from leastwise.io.results import Row
 
@@ -189,12 +190,12 @@ def threshold(case: Case, method: Method, run_down: bool) -> Answer:
     metavar="FROM TO COUNT",
     help="By default 0.05 0.85 33, or what suits a shaped bore.",
 )
-@options.scheduler_option
+@scheduler_option
 def curve(
     case: Case, method: Method, ratios: tuple[float, float, int] | None, scheduler: str | None
 ) -> Answer:
     """Find the threshold against the eccentricity ratio; plot that curve."""
-    with options.executor_at(scheduler) as executor:
+    with executor_at(scheduler) as executor:
         points = None if ratios is None else np.linspace(*ratios).round(12)
         found = stability_curve(case.rotor, points, method=method, executor=executor)
     rows, is_thin = rows_of(vars(found)), found.is_thinner_than_water
@@ -221,7 +222,7 @@ def curve(
 @_command
 @click.option("--samples", type=int, help="Instead of the case's.")
 @click.option("--seed", type=int, help="Instead of the case's.")
-@options.scheduler_option
+@scheduler_option
 def study(case: Case, scheduler: str | None, **given: int | None) -> Answer:
     """Find the thresholds over the case's tolerances; plot their distribution."""
     if case.study is None:
@@ -230,7 +231,7 @@ def study(case: Case, scheduler: str | None, **given: int | None) -> Answer:
             'radial_clearance = ["45 um", "60 um"]'
         )
     chosen = {**case.study, **{name: value for name, value in given.items() if value is not None}}
-    with options.executor_at(scheduler) as executor:
+    with executor_at(scheduler) as executor:
         found = tolerance_study(case.rotor, **chosen, executor=executor)
     draws = {**vars(found), "rpm": found.rpm}
     return Answer(

@@ -11,8 +11,9 @@ import numpy as np
 
 from leastwise.bearing import FlexibleRotor, JournalBearing, Oil, Rotor
 from leastwise.bearing._units import RPM
-from leastwise.cli.output import flatten, picture, print_table, write_csv
-from leastwise.io.results import Row, to_json
+from leastwise.cli.output import flatten, print_table, write_csv
+from leastwise.cli.pictures import picture
+from leastwise.io.results import NumberRows, Row, to_json
 
 # For people: the unit in which a quantity is shown, and that unit's size in SI.
 _SHOWN_IN = {
@@ -81,12 +82,11 @@ def assumptions(rotor: Rotor, *, of_oil: bool = True) -> list[str]:
     return notes
 
 
-def rows_of(columns: Mapping[str, Any]) -> list[Row]:
+def rows_of(columns: Mapping[str, Any]) -> NumberRows:
     """Make a row of each entry of those columns that are arrays."""
     arrays = {name: value for name, value in columns.items() if isinstance(value, np.ndarray)}
     names = flatten({name: column[0] for name, column in arrays.items()})
-    cells = np.column_stack(list(arrays.values())).tolist()
-    return [dict(zip(names, row, strict=True)) for row in cells]
+    return NumberRows(list(names), np.column_stack(list(arrays.values())))
 
 
 def quantities(values: Mapping[str, Any]) -> list[Row]:

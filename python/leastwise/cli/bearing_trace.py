@@ -1,7 +1,6 @@
 """``leastwise bearing trace``: whether a measured whirl grows."""
 
 import math
-import re
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from leastwise.bearing._units import RPM, in_si
 from leastwise.cli import options
 from leastwise.cli.bearing_report import Answer, quantities, rows_of
 from leastwise.cli.output import Failure, protect_inputs
-from leastwise.io.tables import Table, read_table
+from leastwise.io.tables import Source, Table, read_table
 
 # A whirl that changes by less than this factor over the whole record is steady.
 _STEADY = 1.1
@@ -27,6 +26,7 @@ _FEWEST_SAMPLES_PER_REVOLUTION = 3
 @click.argument("probes", type=options.INPUT_FILE)
 @click.option("--speed", required=True, help='The running speed, with a unit: "3000 rpm".')
 @click.option("--rate", help='The sampling rate, for a file without a time column: "5 kHz".')
+@options.table_options
 @options.json_option
 @options.output_option
 @options.plot_option
@@ -34,6 +34,8 @@ def trace(
     probes: Path,
     speed: str,
     rate: str | None,
+    encoding: str | None,
+    sheet: str | None,
     as_json: bool,
     output: Path | None,
     plot: Path | None,
@@ -44,7 +46,7 @@ def trace(
     """
     protect_inputs([output, plot], [probes])
     running = in_si("--speed", speed, "speed")
-    table = read_table(probes, names=("time", "t", "x", "y"))
+    table = read_table(Source(probes, encoding, sheet), names=("time", "t", "x", "y"))
     names, signals, interval = _record(table, rate)
     if not 0 < running * interval < math.tau / _FEWEST_SAMPLES_PER_REVOLUTION:
         raise Failure(
@@ -94,10 +96,8 @@ def _record(table: Table, rate: str | None) -> tuple[list[str], FloatArray, floa
         raise Failure(f'{table.path} has no column "time": give --rate, such as "5 kHz"')
 
     numbers = table.labelled_numbers([time, *probes.values()], None)[0]
-    times, unit = (
-        numbers[:, 0],
-        re.search(r"[(\[](.+)[)\]]", table.header[time] if table.header else ""),
-    )
+    times, unit = numbers[:, 0], table.unit(time) or "s"
+    table.quoted(unit)
     step = (times[-1] - times[0]) / max(len(times) - 1, 1)
     # Rounded times pass, and a lost sample does not.
     stray = np.abs(times - times[0] - step * np.arange(len(times)))
@@ -108,7 +108,7 @@ def _record(table: Table, rate: str | None) -> tuple[list[str], FloatArray, floa
     return (
         list(probes),
         numbers[:, 1:],
-        step * in_si("the time", f"1 {unit[1] if unit else 's'}", "time"),
+        step * in_si("the time", f"1 {unit}", "time"),
     )
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from leastwise import FitError
 from leastwise._jobs import with_progress
-from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE, json_option, plot_option
-from leastwise.cli.output import Failure, picture, print_table, protect_inputs
+from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE, json_option, plot_option, table_options
+from leastwise.cli.output import Failure, print_table, protect_inputs
+from leastwise.cli.pictures import picture
 from leastwise.inspection import Camera, Recipe, _calibration, read_image
 from leastwise.io._numerals import looks_numeric
 from leastwise.io.results import to_json
-from leastwise.io.tables import read_table
+from leastwise.io.tables import Source, read_table
 
 # The calibrated share of a frame is counted at this many places each way.
 _SAMPLES = 200
@@ -81,8 +82,16 @@ def grid(
 @click.argument("recipe_file", metavar="RECIPE", type=INPUT_FILE)
 @click.argument("known", type=INPUT_FILE)
 @click.option("--output", type=OUTPUT_FILE, required=True, help="The recipe to write (TOML).")
+@table_options
 @json_option
-def parts(recipe_file: Path, known: Path, output: Path, as_json: bool) -> None:
+def parts(
+    recipe_file: Path,
+    known: Path,
+    output: Path,
+    encoding: str | None,
+    sheet: str | None,
+    as_json: bool,
+) -> None:
     """Fit a recipe's pixel size and edge offset to master parts of known size.
 
     KNOWN is a table with a row for each master: a column `path` with its image, relative to the
@@ -91,7 +100,7 @@ def parts(recipe_file: Path, known: Path, output: Path, as_json: bool) -> None:
     recipe = Recipe.load(recipe_file)
     if recipe.unit == "px":
         raise Failure(f"{recipe_file} is in px: give it a unit and a rough pixel_size first")
-    rows = _read_known(known, recipe)
+    rows = _read_known(Source(known, encoding, sheet), recipe)
     images = [known.parent / name for name, _ in rows]
     protect_inputs([output], [recipe_file, known, *recipe.files, *images])
     masters = (
@@ -128,9 +137,9 @@ def parts(recipe_file: Path, known: Path, output: Path, as_json: bool) -> None:
         click.echo("The edge offset is unchanged: it takes both an outer and an inner size.")
 
 
-def _read_known(path: Path, recipe: Recipe) -> list[tuple[str, dict[str, float]]]:
+def _read_known(source: Source, recipe: Recipe) -> list[tuple[str, dict[str, float]]]:
     """Return each master's image and known values."""
-    table = read_table(path, names=["path"], has_header=True)
+    path, table = source.path, read_table(source, names=["path"], has_header=True)
     sizes = [name for name, check in recipe.checks.items() if check.calibrates]
     # Whole names only: a column "bore (inch)" must not pass for one in the recipe's unit.
     spelt = {name.casefold(): name for name in [*sizes, "path"]}
@@ -146,11 +155,12 @@ def _read_known(path: Path, recipe: Recipe) -> list[tuple[str, dict[str, float]]
         or sorted(checks) != sorted(set(checks) & set(sizes))
     ):
         raise Failure(
-            f"{path} must have the column 'path' and some of {sizes}, each once, but has {header}"
+            f"{path} must have the column 'path' and some of {sizes}, each once, but has "
+            f"{', '.join(map(table.quoted, header))}"
         )
     values = table.numbers(list(map(header.index, checks)), lambda cell: cell or "nan")
     rows, images = [], header.index("path")
-    for row, name in enumerate(map(str.strip, table.columns[images])):
+    for row, name in enumerate(table.labels(images)):
         if not (path.parent / name).is_file():
             raise Failure(f"{table.place(row, images)}: there is no file {name!r} beside the table")
         rows.append(

@@ -9,9 +9,7 @@ from pathlib import Path
 import click
 
 from leastwise.cli.options import OUTPUT_FILE
-from leastwise.cli.output import Failure
 from leastwise.cli.sources import list_images
-from leastwise.editor import Workbench, serving
 
 # The samples stay in memory, and all are measured again at each edit.
 _MAX_SAMPLES = 100
@@ -27,8 +25,8 @@ def edit(recipe_file: Path, images: Sequence[str], port: int, no_browser: bool) 
 
     A recipe that does not exist yet is taught from the first image, which must show a good part.
     """
-    if not recipe_file.absolute().parent.is_dir():
-        raise Failure(f"there is no folder {recipe_file.parent} to save the recipe in")
+    from leastwise.editor import Workbench, serving
+
     paths = list(map(Path, list_images(images)))
     if len(paths) > _MAX_SAMPLES:
         click.echo(f"The samples are the first {_MAX_SAMPLES} of {len(paths)} images.", err=True)

@@ -6,10 +6,12 @@ import click
 
 from leastwise import geometry
 from leastwise.cli import _points
-from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option
-from leastwise.cli.output import Failure, flatten, picture, print_table, protect_inputs, write_csv
+from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option, table_options
+from leastwise.cli.output import Failure, flatten, print_table, protect_inputs, write_csv
+from leastwise.cli.pictures import picture
 from leastwise.io.points import read_points
 from leastwise.io.results import to_json
+from leastwise.io.tables import Source
 
 
 @click.command(epilog=f"SHAPE is one or several of {', '.join(_points.SHAPES)}: plane,cylinder.")
@@ -20,6 +22,7 @@ from leastwise.io.results import to_json
 @click.option("--radius-range", type=(float, float), metavar="LOW HIGH", help="Limits on a radius.")
 @_points.columns_option
 @_points.missing_option
+@table_options
 @json_option
 @output_option
 @plot_option
@@ -31,6 +34,8 @@ def find(
     radius_range: tuple[float, float] | None,
     columns: list[str] | None,
     missing: tuple[str, ...],
+    encoding: str | None,
+    sheet: str | None,
     as_json: bool,
     output: Path | None,
     plot: Path | None,
@@ -45,7 +50,7 @@ def find(
     if radius is not None and radius_range:
         raise Failure("give --radius or --radius-range, not both")
     (cloud,) = read_points(
-        points,
+        Source(points, encoding, sheet),
         dimensions=_points.dimensions_of(names),
         columns=columns,
         missing=missing,

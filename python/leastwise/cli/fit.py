@@ -1,5 +1,6 @@
 """``leastwise fit``: shapes from a file of points."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from leastwise import geometry
 from leastwise.cli import _points
-from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option
-from leastwise.cli.output import Failure, flatten, picture, print_table, protect_inputs, write_csv
+from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option, table_options
+from leastwise.cli.output import Failure, flatten, print_table, protect_inputs, write_csv
+from leastwise.cli.pictures import picture
 from leastwise.io.points import read_points
-from leastwise.io.results import to_json
+from leastwise.io.results import Row, to_json
+from leastwise.io.tables import Source
 
 _MAX_PLOTTED = 24
 
@@ -27,6 +30,7 @@ _MAX_PLOTTED = 24
 @click.option("--radius", type=float, help="Hold a circle, sphere or cylinder at this radius.")
 @_points.columns_option
 @_points.missing_option
+@table_options
 @json_option
 @output_option
 @plot_option
@@ -39,6 +43,8 @@ def fit(
     radius: float | None,
     columns: list[str] | None,
     missing: tuple[str, ...],
+    encoding: str | None,
+    sheet: str | None,
     as_json: bool,
     output: Path | None,
     plot: Path | None,
@@ -46,13 +52,13 @@ def fit(
     """Fit a shape to the points in a table or a scan.
 
     The file is CSV, text, xlsx, NPY, PLY, PCD, LAS or LAZ. Of a table, the columns named x, y and z
-    are used, or else the only columns of numbers. Angles are printed in degrees.
+    are used, or with no header the only columns of numbers. Angles are printed in degrees.
     """
     protect_inputs([output, plot], [points])
     if radius is not None and shape not in ("circle", "sphere", "cylinder"):
         raise Failure(f"--radius is for a circle, sphere or cylinder, and not for the {shape}")
     sets = read_points(
-        points,
+        Source(points, encoding, sheet),
         dimensions=_points.dimensions_of([shape]),
         group=group,
         columns=columns,
@@ -66,13 +72,18 @@ def fit(
     if group is None and errors:
         raise Failure(f"{points}: {errors[0]}")
 
-    rows = []
-    for index, name in enumerate(sets):
-        found = {"error": errors[index]} if index in errors else _points.describe(fits[index])
+    rows: Sequence[Row] = [
+        {"error": errors[index]} if index in errors else _points.describe(fits[index])
+        for index in range(len(sets))
+    ]
+    flat: Sequence[Row] = [flatten(row, _points.PARTS) for row in rows]
+    if group is not None:
         # A column called "radius" may well be what the points are grouped by.
-        key = "group" if group in (*dir(fits), "error") else group
-        rows.append({key: name, **found} if key else found)
-    flat = [flatten(row, _points.PARTS) for row in rows]
+        key = "group" if any(group in row for row in (*rows, *flat, ["error"])) else group
+        rows, flat = (
+            [{key: name, **row} for name, row in zip(sets, table, strict=True)]
+            for table in (rows, flat)
+        )
     if as_json:
         click.echo(to_json(rows if group else rows[0]))
     else:

@@ -1,20 +1,21 @@
 """``leastwise gauge-study``: repeatability and reproducibility from a table."""
 
-import base64
-import io
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from leastwise import FitError, __version__, inspection
-from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE, json_option, output_option
+from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE, json_option, output_option, table_options
 from leastwise.cli.output import Failure, print_table, protect_inputs, write_csv
+from leastwise.cli.pictures import embedded
 from leastwise.inspection import GaugeStudy
 from leastwise.inspection._studies import STUDY_SIGMAS
-from leastwise.io.results import to_json
-from leastwise.io.tables import Table, read_table
+from leastwise.io.replacing import replace_file
+from leastwise.io.results import legible_name, to_json
+from leastwise.io.tables import Source, read_table
 
 _SUMMARY = ("percent_grr", "percent_tolerance", "categories", "is_pooled")
 
@@ -26,6 +27,7 @@ _SUMMARY = ("percent_grr", "percent_tolerance", "categories", "is_pooled")
 @click.option("--operator", metavar="COLUMN", help="Who measured it, or on which fixture.")
 @click.option("--tolerance", type=float, help="The upper limit less the lower.")
 @click.option("--report", type=OUTPUT_FILE, help="Write an HTML report with the charts.")
+@table_options
 @json_option
 @output_option
 def gauge_study(
@@ -35,6 +37,8 @@ def gauge_study(
     operator: str | None,
     tolerance: float | None,
     report: Path | None,
+    encoding: str | None,
+    sheet: str | None,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -44,11 +48,13 @@ def gauge_study(
     """
     protect_inputs([report, output], [table])
     names = [name for name in (value, part, operator) if name is not None]
-    cells = read_table(table, names=[name.casefold() for name in names], has_header=True)
-    columns = [_column(cells, name) for name in names]
+    cells = read_table(
+        Source(table, encoding, sheet), names=[name.casefold() for name in names], has_header=True
+    )
+    columns = list(map(cells.require, names))
     if len(set(columns)) < len(columns):
         raise Failure("--value, --part and --operator must be different columns")
-    parts, *operators = (_labels(cells, column) for column in columns[1:])
+    parts, *operators = map(cells.labels, columns[1:])
     values = cells.numbers(columns[:1])[:, 0]
     try:
         study = inspection.gauge_study(
@@ -68,21 +74,7 @@ def gauge_study(
     if output:
         write_csv(output, rows)
     if report:
-        report.write_text(_page(study, table, value), encoding="utf-8", errors="replace")
-
-
-def _column(table: Table, name: str) -> int:
-    if (column := table.find(name)) is None:
-        known = ", ".join(map(repr, table.header or ()))
-        raise Failure(f"{table.path} has no column {name!r}, only {known}")
-    return column
-
-
-def _labels(table: Table, column: int) -> list[str]:
-    labels = [cell.strip() for cell in table.columns[column]]
-    if "" in labels:
-        raise Failure(f"{table.place(labels.index(''), column)}: the cell is empty")
-    return labels
+        replace_file(report, _page(study, table, value).encode(errors="replace"))
 
 
 def _rounded(cell: object) -> object:
@@ -115,25 +107,27 @@ def _verdict(study: GaugeStudy) -> str:
 
 def _page(study: GaugeStudy, table: Path, value: str) -> str:
     import jinja2
-    from matplotlib.figure import Figure
 
     from leastwise.plot._studies import charts_of, gauge_chart
 
-    charts = {}
-    for chart in charts_of(study):
-        figure, png = Figure(figsize=(5.5, 3.4), layout="constrained"), io.BytesIO()
-        title = gauge_chart(study, chart, figure.add_subplot()).get_title()
-        figure.savefig(png, format="png", dpi=150)
-        charts[title] = base64.b64encode(png.getvalue()).decode()
+    titles = []
+
+    def draw(chart: Any, figure: Any) -> None:
+        titles.append(gauge_chart(study, chart, figure.add_subplot()).get_title())
+
+    pictures = [
+        embedded(partial(draw, chart), "png", figsize=(5.5, 3.4), dpi=150, layout="constrained")
+        for chart in charts_of(study)
+    ]
     loader = jinja2.PackageLoader("leastwise.cli", ".")
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     return templates.get_template("gauge_study.html").render(
         study=study,
-        table=click.format_filename(table.name),
+        table=legible_name(table.name),
         value=value,
         date=date.today(),
         verdict=_verdict(study),
         components=_components(study),
-        charts=charts,
+        charts=dict(zip(titles, pictures, strict=True)),
         version=__version__,
     )

@@ -1,6 +1,5 @@
 """``leastwise measure``: a recipe over many images."""
 
-import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,20 +9,14 @@ from itertools import chain
 from pathlib import Path
 
 import click
-from tqdm import tqdm
 
-from leastwise._jobs import with_progress
+from leastwise._jobs import print_above_progress, with_progress
 from leastwise.cli import rows
-from leastwise.cli.options import (
-    INPUT_FILE,
-    OUTPUT_FILE,
-    executor_at,
-    json_option,
-    output_option,
-    scheduler_option,
-)
+from leastwise.cli.cluster import executor_at, scheduler_option
+from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE, json_option, output_option
 from leastwise.cli.output import Failure, protect_inputs, streamed_table
 from leastwise.cli.resume import EarlierRun
+from leastwise.cli.signals import on_stop
 from leastwise.cli.sources import list_images
 from leastwise.inspection import Recipe, Report
 from leastwise.io.folders import Watcher
@@ -64,7 +57,7 @@ def measure(
     if watch and existing and not resume:
         raise Failure(f"{output} holds results: add to them with --resume, or name a new file")
     recipe = Recipe.load(recipe_file)
-    paths = [] if watch else list(list_images(images))
+    paths = [] if watch else list_images(images)
     protect_inputs([output, page], chain([recipe_file], recipe.files, map(Path, paths)))
     earlier = EarlierRun(existing, recipe) if existing and resume else None
     paths = list(earlier.remaining(paths)) if earlier else paths
@@ -144,8 +137,7 @@ def _printer(
             **dict.fromkeys(map(rows.column_of, recipe.checks), 9),
             "cause": -1,
         }
-        # Above the progress bar; or flushed at once, for whoever waits at the end of a pipe.
-        write = streamed_table(widths, tqdm.write if paths else click.echo)
+        write = streamed_table(widths, print_above_progress)
         yield lambda report, row: write({**row, "cause": "; ".join(report.causes)})
 
 
@@ -160,8 +152,6 @@ def _watching(
         is_whole=lambda report: "image" not in report.errors,
         is_done=earlier.has_judged if earlier else lambda *_: False,
     )
-    with ExitStack() as stack:
-        for number in signal.SIGINT, signal.SIGTERM:
-            stack.callback(signal.signal, number, signal.signal(number, lambda *_: watcher.stop()))
+    with on_stop(watcher.stop):
         click.echo(f"Watching {', '.join(folders)}. Stop with Ctrl-C.", err=True)
         yield iter(watcher)

@@ -1,17 +1,15 @@
-"""What commands print and write: a table for people, JSON for programs, CSV and pictures."""
+"""What commands print and write: a table for people, JSON for programs, and CSV."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import numpy as np
 
-from leastwise.io.results import Row, csv_rows
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from leastwise.io import results
+from leastwise.io.results import NumberRows, Row
 
 
 class Failure(click.ClickException):
@@ -39,13 +37,13 @@ def flatten(row: Row, parts: Mapping[str, Sequence[str]] | None = None) -> dict[
     An array's entries get columns such as ``stiffness_xy``, unless `parts` names them otherwise. A
     mapping's get columns such as ``fractions[sand]``. A list of texts is joined.
     """
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in row.items():
         if isinstance(value, np.ndarray):
-            axes = (parts or {}).get(name, "xyz")
-            for index in np.ndindex(value.shape):
-                suffix = "".join(axes[axis] for axis in index)
-                flat[f"{name}_{suffix}".removesuffix("_")] = value[index].item()
+            names = _entry_names(name, tuple((parts or {}).get(name, "xyz")), value.shape)
+            flat.update(zip(names, value.ravel().tolist(), strict=True))
+        elif isinstance(value, float | int | str):
+            flat[name] = value
         elif isinstance(value, Mapping):
             flat |= {f"{name}[{key}]": entry for key, entry in value.items()}
         else:
@@ -53,21 +51,25 @@ def flatten(row: Row, parts: Mapping[str, Sequence[str]] | None = None) -> dict[
     return flat
 
 
+@cache
+def _entry_names(name: str, axes: tuple[str, ...], shape: tuple[int, ...]) -> list[str]:
+    suffixes = ("".join(axes[axis] for axis in index) for index in np.ndindex(shape))
+    return [f"{name}_{suffix}".removesuffix("_") for suffix in suffixes]
+
+
 def print_table(rows: Sequence[Row]) -> None:
     """Print rows of scalars in aligned columns, numbers to the right."""
-    widths = {}
+    columns = []
     for name in _column_names(rows):
         values = [row.get(name) for row in rows]
-        width = max(len(_readable(value)) for value in [name, *values])
-        widths[name] = -width if any(isinstance(value, str) for value in values) else width
-    write = streamed_table(widths)
-    for row in rows:
-        write(row)
+        cells = list(map(_readable, [name, *values]))
+        align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    click.echo("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
 
 
-def streamed_table(
-    widths: Mapping[str, int], echo: Callable[[str], None] = click.echo
-) -> Callable[[Row], None]:
+def streamed_table(widths: Mapping[str, int], echo: Callable[[str], None]) -> Callable[[Row], None]:
     """Print a heading, and give a function that prints a row. A negative width aligns left."""
 
     def write(row: Row) -> None:
@@ -83,19 +85,9 @@ def streamed_table(
 
 def write_csv(path: Path, rows: Sequence[Row]) -> None:
     """Write rows of scalars."""
-    with csv_rows(path, _column_names(rows)) as write:
-        for row in rows:
-            write(row)
-
-
-@contextmanager
-def picture(path: Path, size: tuple[float, float] = (7.0, 5.0)) -> Iterator["Figure"]:
-    """Give a figure of `size` inches that needs no display, and save it to `path` afterwards."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=size, dpi=130, layout="constrained")
-    yield figure
-    figure.savefig(path)
+    results.write_csv(
+        path, rows.names if isinstance(rows, NumberRows) else _column_names(rows), rows
+    )
 
 
 def _column_names(rows: Sequence[Row]) -> list[str]:
@@ -108,4 +100,7 @@ def _readable(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.7g}"
     # A name from a file must not be able to move the cursor.
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    text = str(value)
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -11,14 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import click
 import jinja2
 import numpy as np
 
 from leastwise import __version__
 from leastwise.cli import page_pictures, rows
 from leastwise.inspection import Recipe, Report, capability
-from leastwise.io.results import Row
+from leastwise.io.replacing import replace_file
+from leastwise.io.results import Row, legible_name
 
 # Caps by status, which keep memory and the page small. The CSV has every part.
 _MAX_PICTURES = {"fail": 16, "error": 8, "pass": 1}
@@ -68,13 +68,17 @@ class Batch:
 
 @contextmanager
 def batch_page(path: Path, recipe: Recipe, expected: int) -> Iterator[Batch]:
-    """Give a batch of `expected` images to fill. The page is written even after an interruption."""
-    with path.open("w", encoding="utf-8", errors="replace") as file, TemporaryDirectory() as folder:
+    """Give a batch of `expected` images to fill. The page is written even after an interruption.
+
+    An older page stays until the new one is whole, and for good if no part was judged.
+    """
+    with TemporaryDirectory() as folder:
         batch = Batch(recipe, expected, Path(folder))
         try:
             yield batch
         finally:
-            file.write(_render(batch, expected))
+            if batch.verdicts or not path.exists():
+                replace_file(path, _render(batch, expected).encode(errors="replace"))
 
 
 def _render(batch: Batch, expected: int) -> str:
@@ -86,7 +90,7 @@ def _render(batch: Batch, expected: int) -> str:
     templates.filters["number"] = lambda x, style=".6g": (
         "\N{EN DASH}" if x is None or x != x else format(x, style)
     )
-    templates.filters["filename"] = click.format_filename
+    templates.filters["filename"] = legible_name
     checks = [_summary(batch, name) for name in batch.recipe.checks]
     return templates.get_template("page.html").render(
         batch=batch,

@@ -1,8 +1,7 @@
 """The pictures of the HTML report, as data addresses."""
 
-import base64
-import io
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,18 +9,30 @@ from matplotlib.figure import Figure
 
 from leastwise import plot
 from leastwise._types import FloatArray
+from leastwise.cli.pictures import embedded
 from leastwise.inspection import Report, read_image
 from leastwise.plot._canvas import BLUE, RED, literal
 
 # Beyond this many parts, a line through their values would be a blot.
 _MAX_JOINED = 200
+_DPI = 180
 
 
 def run_chart(
     values: FloatArray, failing: Sequence[int], limits: Sequence[float | None], unit: str
 ) -> str:
     """Draw the values in their order, NaN where not measured, with their histogram beside them."""
-    figure = Figure(figsize=(6, 2.2))
+    draw = partial(_draw_run, values, failing, limits, unit)
+    return embedded(draw, "png", figsize=(6, 2.2), dpi=_DPI)
+
+
+def _draw_run(
+    values: FloatArray,
+    failing: Sequence[int],
+    limits: Sequence[float | None],
+    unit: str,
+    figure: Figure,
+) -> None:
     run = figure.add_axes((0.14, 0.22, 0.71, 0.74))
     spread = figure.add_axes((0.86, 0.22, 0.13, 0.74), sharey=run)
     numbers, is_short = np.arange(1, len(values) + 1), len(values) <= _MAX_JOINED
@@ -43,7 +54,6 @@ def run_chart(
     run.locator_params(axis="y", nbins=4)
     run.ticklabel_format(useOffset=False)
     run.spines[["top", "right"]].set_visible(False)
-    return _embedded(figure, "png")
 
 
 def overlay(report: Report, path: Path) -> str | None:
@@ -52,14 +62,9 @@ def overlay(report: Report, path: Path) -> str | None:
         image = read_image(path)
     except (OSError, ValueError):
         return None
-    figure = Figure(figsize=(4.5, 4.5 * np.clip(image.shape[0] / image.shape[1], 0.2, 2)))
-    plot.overlay(report, image, figure.add_axes((0, 0, 1, 1))).set_title("")
-    return _embedded(figure, "jpeg")
-
-
-def _embedded(figure: Figure, kind: str) -> str:
-    buffer = io.BytesIO()
-    figure.savefig(
-        buffer, format=kind, dpi=180, metadata={"Software": None} if kind == "png" else None
+    return embedded(
+        lambda figure: plot.overlay(report, image, figure.add_axes((0, 0, 1, 1))).set_title(""),
+        "jpeg",
+        figsize=(4.5, 4.5 * np.clip(image.shape[0] / image.shape[1], 0.2, 2)),
+        dpi=_DPI,
     )
-    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import click
-
 from leastwise.cli import rows
 from leastwise.inspection import Recipe
-from leastwise.io.results import Row, uncell, written_rows
+from leastwise.io.results import Row, legible_name, uncell, written_rows
 
 
 class EarlierRun:
@@ -69,4 +67,4 @@ class EarlierRun:
 
 
 def _identity(path: str) -> str:
-    return os.path.abspath(uncell(click.format_filename(path)))  # noqa: PTH100
+    return os.path.abspath(uncell(legible_name(path)))  # noqa: PTH100

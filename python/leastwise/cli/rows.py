@@ -4,11 +4,10 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any
 
-import click
 import msgspec
 
 from leastwise.inspection import Recipe, Report
-from leastwise.io.results import Row
+from leastwise.io.results import Row, legible_name
 
 _BEFORE = ("path", "status")
 _AFTER = ("failed", "errors", "part", "x_px", "y_px", "flaws", "out_of_tolerance", "rows", "recipe")
@@ -42,12 +41,12 @@ def flat_rows(frame: Report, recipe_id: str) -> Iterator[tuple[Report, Row]]:
 def nested(report: Report) -> Row:
     """Return the object that ``--json`` prints."""
     return {
-        "path": click.format_filename(report.path or ""),
+        "path": legible_name(report.path or ""),
         "status": report.status,
         "passed": report.passed,
         "values": report.values,
         "failed": report.failed,
-        "errors": {name: click.format_filename(text) for name, text in report.errors.items()},
+        "errors": {name: legible_name(text) for name, text in report.errors.items()},
         "part": report.number,
         "center": report.center,
         "ranges": report.ranges,
@@ -59,11 +58,11 @@ def _flat(report: Report) -> dict[str, Any]:
     errors = "; ".join(f"{name}: {text}" for name, text in report.errors.items())
     x, y = report.center or (None, None)
     return {
-        "path": click.format_filename(report.path or ""),
+        "path": legible_name(report.path or ""),
         "status": report.status,
         **{column_of(name): value for name, value in report.values.items()},
         "failed": "; ".join(report.failed),
-        "errors": click.format_filename(errors),
+        "errors": legible_name(errors),
         "part": report.number,
         "x_px": x and round(x, 1),
         "y_px": y and round(y, 1),

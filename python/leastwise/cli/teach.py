@@ -5,15 +5,16 @@ from pathlib import Path
 
 import click
 
-from leastwise import plot
 from leastwise._jobs import with_progress
 from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE
-from leastwise.cli.output import Failure, picture, print_table, protect_inputs
+from leastwise.cli.output import Failure, print_table, protect_inputs
+from leastwise.cli.pictures import picture
+from leastwise.cli.sources import list_images
 from leastwise.inspection import Camera, Recipe, read_image
 
 
 @click.command()
-@click.argument("images", metavar="GOOD...", nargs=-1, required=True, type=INPUT_FILE)
+@click.argument("images", metavar="GOOD...", nargs=-1, required=True)
 @click.option("--output", type=OUTPUT_FILE, required=True, help="The recipe to write.")
 @click.option("--pixel-size", type=float, help="In --unit.")
 @click.option("--unit", help="Of lengths, such as mm.")
@@ -31,7 +32,7 @@ from leastwise.inspection import Camera, Recipe, read_image
 )
 @click.option("--force", is_flag=True, help="Replace a recipe that exists.")
 def teach(
-    images: Sequence[Path],
+    images: Sequence[str],
     output: Path,
     pixel_size: float | None,
     unit: str | None,
@@ -44,12 +45,15 @@ def teach(
 
     Further images widen the outline's limits to what good parts show.
     """
+    from leastwise import plot
+
     if output.exists() and not force:
         raise Failure(f"{output} exists, and may hold your tolerances: replace it with --force")
     if pixel_size is not None and unit is None:
         raise Failure("--pixel-size needs --unit")
+    images = list_images(images)
     key = output.with_name(f"{output.stem}.features.png")
-    protect_inputs([output, key], [*images, *filter(None, [camera])])
+    protect_inputs([output, key], [*map(Path, images), *filter(None, [camera])])
     outline = {
         name: str(value) if isinstance(value, Path) else value
         for name, value in drawing.items()

@@ -11,11 +11,13 @@ import numpy as np
 
 from leastwise import unmixing
 from leastwise._jobs import with_progress
-from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option
-from leastwise.cli.output import Failure, flatten, picture, print_table, protect_inputs, write_csv
+from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option, table_options
+from leastwise.cli.output import Failure, flatten, print_table, protect_inputs, write_csv
+from leastwise.cli.pictures import picture
 from leastwise.io._congeners import congeners
 from leastwise.io.laboratory import read_samples_and_standards
 from leastwise.io.results import Row, json_rows
+from leastwise.io.tables import Source
 from leastwise.unmixing._names import listed
 
 _BY_SOURCE = ("fractions", "fraction_standard_errors", "amounts")
@@ -35,6 +37,8 @@ _NAMED_PEAKS = 4
     help="Stop at a peak that only one table has (the default), or leave it out.",
 )
 @click.option("--groups", metavar="COLUMN", help="The column that names each standard's source.")
+@table_options
+@click.option("--standards-sheet", metavar="NAME", help="As --sheet, for the standards.")
 @json_option
 @output_option
 @plot_option
@@ -43,6 +47,9 @@ def unmix(
     standards: Path,
     unmatched: Literal["raise", "drop"],
     groups: str | None,
+    encoding: str | None,
+    sheet: str | None,
+    standards_sheet: str | None,
     as_json: bool,
     output: Path | None,
     plot: Path | None,
@@ -50,12 +57,12 @@ def unmix(
     """Find the fractions of the standards in each sample, and the peaks that none explains.
 
     Either table may have its samples in rows, in columns, or a row for each result (sample,
-    analyte, result, qualifier, limit). Peaks are matched by name, and PCB congeners by
-    number. ND, <0.05 and the qualifier U
-    are non-detects; an empty cell was not measured.
+    analyte, result, qualifier, limit). Peaks are matched by name, and PCB congeners by number. ND,
+    <0.05 and the qualifier U are non-detects; an empty cell was not measured.
     """
     protect_inputs([output, plot], [samples, standards])
-    result = _unmix_files(samples, standards, unmatched, groups)
+    files = Source(samples, encoding, sheet), Source(standards, encoding, standards_sheet)
+    result = _unmix_files(*files, unmatched, groups)
     records = _records(result)
     if output:
         write_csv(output, [flatten(record) for record in records])
@@ -86,12 +93,12 @@ def unmix(
 
 
 def _unmix_files(
-    samples: Path, standards: Path, unmatched: Literal["raise", "drop"], groups: str | None
+    samples: Source, standards: Source, unmatched: Literal["raise", "drop"], groups: str | None
 ) -> unmixing.Unmixing:
     measured, profiles = read_samples_and_standards(samples, standards, groups)
     source, count = Counter(profiles.samples).most_common(1)[0] if profiles.samples else ("", 0)
     if count > 1:
-        raise ValueError(f"{standards} has more than one standard called {source!r}")
+        raise ValueError(f"{standards.path} has more than one standard called {source!r}")
     result = unmixing.unmix(
         dict(zip(measured.peaks, measured.values.T, strict=True)),
         dict(zip(profiles.peaks, profiles.values.T, strict=True)),
@@ -103,7 +110,7 @@ def _unmix_files(
     unused = [p for p in measured.peaks if not fitted.issuperset(congeners(p, bare=True) or [p])]
     notes = [f"{len(unused)} peak(s) that the standards lack or do not resolve: {listed(unused)}"]
     for note in (*measured.notes, *notes[: len(unused)]):
-        click.echo(f"Left out of {samples}: {note}.", err=True)
+        click.echo(f"Left out of {samples.path}: {note}.", err=True)
     sources = result.sources if groups else tuple(profiles.samples)
     return replace(result, samples=tuple(measured.samples), sources=sources)
 

@@ -4,7 +4,6 @@ import io
 from collections.abc import Sequence
 from typing import Any, get_args
 
-import click
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -16,6 +15,7 @@ from leastwise.editor._workbench import Tables, Workbench
 from leastwise.inspection import PointFit, Recipe, Report
 from leastwise.inspection._measures import AnyCheck
 from leastwise.inspection._tables import Constructed
+from leastwise.io.results import legible_name
 from leastwise.plot._inspection import measured_curve
 
 _THUMBNAIL_PX = 240, 160
@@ -24,7 +24,7 @@ _THUMBNAIL_PX = 240, 160
 def opening(bench: Workbench) -> dict[str, Any]:
     """Return all that the page starts from."""
     return {
-        "name": click.format_filename(bench.path.name),
+        "name": legible_name(bench.path.name),
         "stamp": bench.stamp,
         "tables": bench.recipe.to_dict(),
         "schema": Recipe.schema(),
@@ -43,10 +43,10 @@ def opening(bench: Workbench) -> dict[str, Any]:
             for name, rule in Constructed._RULES.items()
         },
         "pictures": [
-            {"name": click.format_filename(name), "size": pixels.shape[::-1]}
+            {"name": legible_name(name), "size": pixels.shape[::-1]}
             for name, pixels in bench.pictures
         ],
-        "unreadable": list(map(click.format_filename, bench.unreadable)),
+        "unreadable": list(map(legible_name, bench.unreadable)),
         "edges": _edges(bench.recipe, bench.pictures[0].pixels),
     }
 

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from math import dist
 from pathlib import Path
 from typing import Any, Self
@@ -29,9 +29,8 @@ from leastwise.inspection._measures import Check
 from leastwise.inspection._report import Report
 from leastwise.inspection._run import Judge
 from leastwise.inspection._tables import Feature
-from leastwise.io.documents import migrated
+from leastwise.io.documents import migrated, read_toml
 from leastwise.io.images import read_image
-from leastwise.io.text import read_text
 
 # A taught recipe has no file yet, and names others from the working folder.
 _TAUGHT = Path("<taught>")
@@ -156,7 +155,7 @@ class Recipe:
             If the file is wrong, or its reference image shows a flaw or lacks a feature. The
             message names the cause.
         """
-        text = read_text(path)
+        text = read_toml(path)
         return cls(migrated(text, path, MIGRATIONS), text, Path(path).absolute())._proven()
 
     @classmethod
@@ -307,7 +306,7 @@ class Recipe:
         Parameters
         ----------
         paths : iterable of path-like
-            PNG, TIFF, BMP or JPEG files.
+            Files that `read_image` reads.
         executor : concurrent.futures.Executor, optional
             Where to run instead. Its workers must see the files under the same absolute paths.
 
@@ -317,8 +316,9 @@ class Recipe:
         """
         if isinstance(paths, str | os.PathLike):
             raise TypeError("paths must be a list of files, not one path")
-        files = ((os.fspath(path), Path(path).absolute()) for path in paths)
-        return map_in_order(self._run_file, files, executor)
+        # A worker elsewhere has another working directory.
+        run = partial(self._run_file, os.getcwd())  # noqa: PTH109
+        return map_in_order(run, map(os.fspath, paths), executor)
 
     def calibrate(self, image: ArrayLike, known: Mapping[str, float]) -> Self:
         """Return the recipe with which a master part measures as it is known to.
@@ -403,13 +403,11 @@ class Recipe:
             warnings.warn(note, stacklevel=3)
         return self
 
-    def _run_file(self, file: tuple[str, Path]) -> Report:
-        name, path = file
+    def _run_file(self, folder: str, path: str) -> Report:
         try:
-            report = self.run(read_image(path))
-        except (OSError, ValueError, RuntimeError) as error:
-            report = self._judge.unmeasured("image", error)
-        return replace(report, path=name, parts=tuple(replace(p, path=name) for p in report.parts))
+            return self._judge.run(read_image(os.path.join(folder, path)), path)  # noqa: PTH118
+        except (OSError, ValueError, RuntimeError, MemoryError) as error:
+            return self._judge.unmeasured("image", error, path)
 
 
 # A cluster sends the recipe with every image, and learning a master takes far longer than a frame.

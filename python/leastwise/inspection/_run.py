@@ -1,7 +1,6 @@
 """From what was found in a frame to the verdict on each part."""
 
 from dataclasses import replace
-from itertools import count
 from math import nan
 from typing import Any
 
@@ -40,20 +39,22 @@ class Judge:
                     name: min(most, self._allowed.get(name, most)) for name in check.of
                 }
 
-    def run(self, image: ArrayLike) -> Report:
+    def run(self, image: ArrayLike, path: str | None = None) -> Report:
         try:
-            parts = tuple(map(self._judge, self.inspector.inspect(image), count(1)))
+            found = enumerate(self.inspector.inspect(image), 1)
+            parts = tuple(self._judge(part, number, path) for number, part in found)
         except FitError as error:
-            return self.unmeasured("locate", error)
+            return self.unmeasured("locate", error, path)
         worst = max(parts, key=lambda part: _SEVERITY[part.status])
         wanted = self.document.locate and self.document.locate.count
         miscount = f"{len(parts)} parts, not {wanted}" if wanted and wanted != len(parts) else None
         return replace(worst, parts=parts, miscount=miscount)
 
-    def unmeasured(self, stage: str, error: Exception) -> Report:
-        return Report(dict.fromkeys(self.document.checks, nan), (), (), (), {}, {stage: str(error)})
+    def unmeasured(self, stage: str, error: Exception, path: str | None) -> Report:
+        values = dict.fromkeys(self.document.checks, nan)
+        return Report(values, (), (), (), {}, {stage: str(error)}, path=path)
 
-    def _judge(self, found: Part, number: int) -> Report:
+    def _judge(self, found: Part, number: int, path: str | None) -> Report:
         checks = self.document.checks
         errors = {"part": found.doubt} if found.doubt else {}
         elements = self._elements(found, errors)
@@ -90,6 +91,7 @@ class Judge:
             {name: element.fit for name, element in elements.items()},
             errors,
             Pose(*found.pose) if found.pose else None,
+            path,
             ranges=ranges,
             flaws=tuple(flaws),
             flawed=tuple(name or "outline" for name in flawed if name not in named),

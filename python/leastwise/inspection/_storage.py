@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from leastwise.inspection._camera import Camera
 from leastwise.inspection._document import VERSION, Document
 from leastwise.inspection._gauge import Sources
-from leastwise.io.documents import document_text, replace_file, write_document
+from leastwise.io.documents import document_text, write_document
 from leastwise.io.images import read_image
+from leastwise.io.replacing import replace_file
 
 UNSAVED = ""
 """The name of a reference or camera that was given as an object."""

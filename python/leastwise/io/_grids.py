@@ -1,4 +1,4 @@
-"""Text files and workbooks as grids of cells, before anything is known of their meaning."""
+"""Text files as grids of cells, before anything is known of their meaning."""
 
 import csv
 import io
@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
-
-from leastwise.io._numerals import looks_numeric
 
 NumberedRow: TypeAlias = tuple[int, list[str]]
 
@@ -40,9 +38,14 @@ def find_delimiter(text: str) -> str:
     with_commas = [cell for row in rows for cell in row if "," in cell]
     if all(len(row) > 1 for row in rows) and all(map(_DECIMAL_COMMA.fullmatch, with_commas)):
         return " "
+    # Importing the sniffer takes longer than reading a million rows.
+    if sample and all("," in line and not re.search(r"[;\s]", line) for line in sample):
+        return ","
     from clevercsv import Sniffer
 
-    dialect = Sniffer().sniff("\n".join(sample) + "\n", delimiters=",; \t")
+    # It cannot take undecoded bytes, which are letters here like any others.
+    letters = re.sub("[\udc80-\udcff]", "a", "\n".join(sample))
+    dialect = Sniffer().sniff(letters + "\n", delimiters=",; \t")
     return dialect.delimiter if dialect and dialect.delimiter else " "
 
 
@@ -57,28 +60,3 @@ def text_rows(path: Path, text: str, delimiter: str) -> Iterator[NumberedRow]:
             yield reader.line_num, row
     except csv.Error as error:
         raise ValueError(f"{path}, line {reader.line_num}: bad quoting ({error})") from None
-
-
-def workbook_rows(path: Path) -> Iterator[NumberedRow]:
-    """Yield the rows of the one sheet that holds a table of numbers."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    tables = {}
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            for name in book.sheet_names:
-                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-                rows = [list(map(_as_text, row)) for row in sheet.to_python()]
-                numeric = sum(any(map(looks_numeric, row)) for row in rows[:_SAMPLE_LINES])
-                if sheet.start and (numeric > 1 or len(book.sheet_names) == 1):
-                    tables[name] = enumerate(rows, sheet.start[0] + 1)
-    except CalamineError as error:
-        raise ValueError(f"{path} is not a readable workbook: {error}") from None
-    if len(tables) > 1:
-        names = ", ".join(map(repr, tables))
-        raise ValueError(f"{path} has numbers on several sheets ({names}): keep only one")
-    return next(iter(tables.values()), iter(()))
-
-
-def _as_text(cell: object) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

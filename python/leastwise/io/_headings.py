@@ -9,18 +9,30 @@ from leastwise.io.tables import Table
 SAMPLE = (
     *("sampleid", "sample", "samplename", "syssamplecode", "fieldsampleid", "clientsampleid"),
     *("standard", "source", "aroclor", "labsampleid", "name", "id"),
+    *("样品编号", "样品名称", "样品"),
 )
 ANALYTE = (
     *("analyte", "analytename", "congener", "peak", "compound", "chemicalname", "chemical"),
     *("parameter", "parametername"),
+    *("化合物", "化合物名称", "检测项目", "分析物"),
 )
-RESULT = ("result", "resultvalue", "concentration", "conc", "value", "amount", "area")
+RESULT = (
+    "result",
+    "resultvalue",
+    "concentration",
+    "conc",
+    "value",
+    "amount",
+    "area",
+    "检测结果",
+    "浓度",
+)
 LIMIT = (
     *("limit", "detectionlimit", "lod", "mdl", "edl", "dl", "methoddetectionlimit"),
-    *("reportinglimit", "reportingdetectionlimit", "rl", "mrl", "loq", "pql"),
+    *("reportinglimit", "reportingdetectionlimit", "rl", "mrl", "loq", "pql", "检出限"),
 )
-UNIT = ("unit", "units", "resultunit", "resultunits", "parameterunits")
-TOTAL = ("total", "totals", "sum", "grandtotal")
+UNIT = ("unit", "units", "resultunit", "resultunits", "parameterunits", "单位")
+TOTAL = ("total", "totals", "sum", "grandtotal", "合计", "总计")
 # Columns of yes and no.
 DETECTED = ("detectflag", "detflag", "detectedflag", "detectionflag", "detected", "detect")
 CENSORED = ("nondetect", "nondetectflag", "ndflag", "censored")

@@ -1,9 +1,11 @@
 """Which rows of a grid are the header and the data, and which are titles, units or comments."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from leastwise.io._grids import NumberedRow
 from leastwise.io._numerals import looks_numeric
@@ -11,18 +13,33 @@ from leastwise.io._numerals import looks_numeric
 SAMPLE_ROWS = 200
 """How many rows show the layout of a table."""
 
-_UNIT = r"[mcnuµμ]?m|in|inch|px|pixels?|%|[pnuµμm]?g/k?[gl]"
-_UNIT_CELL = re.compile(rf"|-|[(\[][^\d.+-].*[)\]]|{_UNIT}", re.I)
-_UNIT_SUFFIX = re.compile(rf"\s*[(\[](.*)[)\]]$|[\s_/]+({_UNIT})$", re.I)
+# The last of the micro signs is that of Windows-1252, undecoded.
+_UNIT = r"[mcnuµμ\udcb5]?m|inch|px|pixels?|%|[pnuµμ\udcb5m]?g/k?[gl]"
+_UNIT_CELL = re.compile(rf"|-|[(\[][^\d.+-].*[)\]]|{_UNIT}|in", re.I)
+_IN_BRACKETS = r"\s*[(\[](.*)[)\]]$"
+_UNIT_SUFFIX = re.compile(rf"{_IN_BRACKETS}|[\s_/]+({_UNIT}|in)$", re.I)
+# "in" is left to a name, since it may be what tells x_in from x_out.
+_SURE_SUFFIX = re.compile(rf"{_IN_BRACKETS}|[\s_/]+({_UNIT})$", re.I)
 # A number with something wrong about it, or a spreadsheet's error: data, and never a name.
 _DAMAGED = re.compile(r"[-+(\[]?\.?\d|#[A-Z/0]+[!?]$")
 # More rows of numbers than this above a header are data, not a preamble.
 _MAX_PREAMBLE = 2
 
 
+class Layout(NamedTuple):
+    """Where a table lies among the filled rows of its file."""
+
+    header: list[str] | None
+    units: list[str]
+    """The row of units under the header, or nothing."""
+    start: int
+    """The index of the first row of data."""
+    width: int
+
+
 def bare_name(name: str) -> str:
     """Return a column's name in lower case, without its unit."""
-    return _UNIT_SUFFIX.sub("", name).lstrip("#").casefold()
+    return _SURE_SUFFIX.sub("", name).lstrip("#").casefold()
 
 
 def unit_of(name: str) -> str | None:
@@ -39,6 +56,13 @@ def filled(rows: Iterator[NumberedRow]) -> Iterator[NumberedRow]:
             cells.pop()
         if cells:
             yield line, cells
+
+
+def _is_units(row: list[str]) -> bool:
+    """Tell a row of units in any language: its cells are known units, or one word repeated."""
+    words = [cell for cell in row if not _UNIT_CELL.fullmatch(cell)]
+    is_repeated = len(words) > 1 and len(set(words)) == 1
+    return not words or (is_repeated and not (looks_numeric(words[0]) or _DAMAGED.match(words[0])))
 
 
 def _is_comment(row: list[str]) -> bool:
@@ -75,17 +99,24 @@ class _Pattern:
         is_wide_enough = len(header) == self.width or (
             len(header) > self.width and not self.is_spaced
         )
-        return is_wide_enough and not all(map(_UNIT_CELL.fullmatch, header))
+        return is_wide_enough and not _is_units(header)
 
     def _numeric_cells(self, row: list[str]) -> list[str]:
         return [] if _is_comment(row) else [row[i] for i in self.numeric if i < len(row)]
 
 
 def find_header(
-    rows: list[list[str]], names: Collection[str], has_header: bool, delimiter: str | None
-) -> tuple[list[str] | None, int, int]:
-    """Return the header, the index of the first row of data, and the number of columns."""
+    rows: list[list[str]],
+    names: Collection[str],
+    delimiter: str | None,
+    *,
+    has_header: bool,
+    has_row_names: bool,
+) -> Layout:
+    """Find the header, if there is one, and the data under it."""
     pattern = _Pattern(rows, delimiter)
+    if has_row_names and len(rows[0]) + 1 == pattern.width:
+        return Layout(["", *rows[0]], [], 1, pattern.width)
     first_data = end = pattern.whole_rows[0]
     if has_header:  # Such a header may have numbers among its names.
         wordy = [index for index in range(end) if pattern.numeric_share(rows[index]) < 0.5]
@@ -100,12 +131,14 @@ def find_header(
     fitting = [index for index in wordy if index < first_data and pattern.fits(headers[index])]
     if found := named_and_fitting[:1] or named[-1:] or fitting[-1:]:
         (index,) = found
-        has_units = all(map(_UNIT_CELL.fullmatch, rows[index + 1]))
-        return headers[index], index + 1 + has_units, len(headers[index])
+        units = rows[index + 1] if _is_units(rows[index + 1]) else []
+        if not all(map(_UNIT_CELL.fullmatch, units)):
+            warnings.warn(f"{units[-1]!r} under the header is taken as a unit", stacklevel=1)
+        return Layout(headers[index], units, index + 1 + bool(units), len(headers[index]))
     if has_header:
         index = next(index for index, row in enumerate(rows) if len(row) >= pattern.width)
-        return rows[index], index + 1, len(rows[index])
-    return None, _start_without_header(rows, first_data), pattern.width
+        return Layout(rows[index], [], index + 1, len(rows[index]))
+    return Layout(None, [], _start_without_header(rows, first_data), pattern.width)
 
 
 def _start_without_header(rows: list[list[str]], first_data: int) -> int:
@@ -126,21 +159,27 @@ def _column_names(row: list[str], delimiter: str | None) -> list[str]:
     return row
 
 
-def gather(path: Path, rows: Iterator[NumberedRow], width: int) -> tuple[list[str], list[int]]:
+def gather(
+    path: Path, rows: Iterator[NumberedRow], width: int, *, is_sheet: bool
+) -> tuple[list[str], list[int]]:
     """Return the cells of the data in one list, `width` to a row, and the line of each row."""
     cells: list[str] = []
     lines = []
     for line, row in rows:
         if len(row) != width or not row[0][:1].isalnum():
+            # A note stands apart. In text, a cell that does not may come of a stray delimiter.
+            beside = row[width].strip() if len(row) > width else ""
+            if not beside or (is_sheet and not looks_numeric(beside)):
+                row = row[:width]
             # A label may start like a comment, but then the row has its numbers.
             is_labelled = len(row) == width and any(map(looks_numeric, row[1:]))
             if not "".join(row).strip() or (_is_comment(row) and not is_labelled):
                 continue
-            if "".join(row[width:]).strip():
+            if len(row) > width:
                 raise ValueError(
                     f"{path}, line {line} has {len(row)} cells where the table has {width} columns"
                 )
-            row = (row + [""] * width)[:width]
+            row = row + [""] * (width - len(row))
         cells += row
         lines.append(line)
     return cells, lines

@@ -9,16 +9,24 @@ from leastwise._types import FloatArray
 
 _MINUS = "\N{MINUS SIGN}"
 _PLAIN_SIGNS = str.maketrans(
-    _MINUS + "\uff0d\uff0b\uff0e\uff0c", "--+.,"
+    _MINUS + "\uff0d\uff0b\uff0e\uff0c\uff1c\uff1e", "--+.,<>"
 )  # And the full-width ones.
 _SPACERS = "'\N{RIGHT SINGLE QUOTATION MARK}\\s"
 _NUMERIC = re.compile(
-    rf"[<>]?\s*[-+]?([.,]?\d[\d.,{_SPACERS}]*(e[-+]?\d+)?|nan|inf|#?n/?a|n\.?d\.?)", re.I
+    rf"[<>]?\s*[-+]?([.,]?\d[\d.,{_SPACERS}]*(e[-+]?\d+)?|nan|inf|#?n/?a|n\.?d\.?)"
+    r"|#[A-Z/0_]+[!?]",  # A spreadsheet's error.
+    re.I,
 )
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_SPACERS}]\d{{3}})+([{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
+
+
+class StoredNumber(str):
+    """The text of a number that a workbook stores as one, whatever mark its other cells use."""
+
+    __slots__ = ()
 
 
 def looks_numeric(cell: str) -> bool:
@@ -28,6 +36,8 @@ def looks_numeric(cell: str) -> bool:
 
 def read_number(cell: str, mark: str) -> float:
     """Read a cell whose decimal mark is `mark`; NaN if it is no number."""
+    if isinstance(cell, StoredNumber):
+        return float(cell)
     cell = cell.strip().translate(_PLAIN_SIGNS)
     if _GROUPED[mark].fullmatch(cell):
         cell = re.sub(rf"[^-\d{mark}]", "", cell)

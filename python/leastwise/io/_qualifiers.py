@@ -14,7 +14,7 @@ class Status(IntEnum):
 
 
 LIMIT = r"(lod|loq|[em]?dl|m?rl|pql)"
-NOT_DETECTED = rf"n[./]?d\.?|b[dqr]l|blq|not[ -]detected|non[ -]?detect|<\s*{LIMIT}"
+NOT_DETECTED = rf"n[./]?d\.?|b[dqr]l|blq|not[ -]detected|non[ -]?detect|<\s*{LIMIT}|未检出"
 
 # The letters of the US EPA's contract laboratory qualifiers and of its method 1668, which leave a
 # result standing: estimated, also in the blank, co-eluting, diluted, and so on.

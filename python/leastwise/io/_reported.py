@@ -1,6 +1,7 @@
 """Results as laboratories report them: ``1.2``, ``ND``, ``<0.05``, ``0.05 U``, ``1.2 J``."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -23,7 +24,7 @@ _CELL = re.compile(
 @lru_cache(maxsize=4096)
 def _read_cell(cell: str) -> tuple[str, Status]:
     """Split a cell into its number and its status. One that makes no sense stays whole."""
-    cell = cell.strip()
+    cell = "".join(map(_narrow, cell.strip()))
     if is_absent(cell):
         return "nan", Status.MEASURED
     parts = _CELL.fullmatch(cell)
@@ -33,6 +34,12 @@ def _read_cell(cell: str) -> tuple[str, Status]:
     if parts["before"]:
         status = max(status, Status.NOT_DETECTED)
     return parts["number"] or ("nan" if status or coeluting_with(cell) else cell), status
+
+
+def _narrow(character: str) -> str:
+    """Turn the full-width forms of East Asian keyboards into ASCII."""
+    is_wide = unicodedata.east_asian_width(character) == "F"
+    return unicodedata.normalize("NFKC", character) if is_wide else character
 
 
 def is_absent(cell: str) -> bool:

@@ -1,6 +1,5 @@
 """Versioned TOML documents, checked against a schema."""
 
-import os
 import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,7 +9,8 @@ import msgspec
 import msgspec.inspect
 
 from leastwise._types import FilePath
-from leastwise.io.text import read_text
+from leastwise.io.replacing import replace_file
+from leastwise.io.text import is_legible, read_text
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -26,19 +26,33 @@ def read_document(
     path: FilePath, schema: type[Schema], migrations: Sequence[Migration] = ()
 ) -> Schema:
     """Read a file of any version so far. The first of the `migrations` starts from version 1."""
-    return check_section(migrated(read_text(path), path, migrations), schema, where=str(path))
+    return check_section(migrated(read_toml(path), path, migrations), schema, where=str(path))
+
+
+def read_toml(path: FilePath) -> str:
+    """Return a document's text. Version 1 could be Windows-1252; later ones are Unicode."""
+    if is_legible(text := read_text(path)):
+        return text
+    if _parsed(text, path).get("version") == 1:
+        return read_text(path, "cp1252")
+    raise ValueError(f"{path} is not UTF-8, as TOML must be: save it with that encoding")
+
+
+def _parsed(text: str, path: FilePath) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"{path} is not valid TOML: {error}") from None
 
 
 def migrated(text: str, path: FilePath, migrations: Sequence[Migration]) -> dict[str, Any]:
     """Return a document's tables as the newest version has them, without its ``version``."""
-    try:
-        content = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None
-    newest = len(migrations) + 1
+    content, newest = _parsed(text, path), len(migrations) + 1
     if "version" not in content:
         raise ValueError(f"{path} must start with `version = {newest}`")
-    if (found := content.pop("version")) not in range(1, newest + 1):
+    if isinstance(found := content.pop("version"), str):
+        raise ValueError(f"{path} must give its version as a number, without quotes")
+    if found not in range(1, newest + 1):
         raise ValueError(
             f"{path} has version {found!r}, but this release reads up to `version = {newest}`"
         )
@@ -57,21 +71,6 @@ def document_text(document: object, *, version: int, like: str = "") -> str:
     from leastwise.io._comments import rewritten
 
     return rewritten(like, {"version": version, **msgspec.to_builtins(document)})
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """Put `data` in place whole, or leave what was there."""
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        draft.write_bytes(data)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def check_section(content: Any, schema: type[Schema], *, where: str) -> Schema:

@@ -1,29 +1,31 @@
 """Image files, as grey arrays at their full depth."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from leastwise._core.files import decode_image, luma
 from leastwise._types import FilePath
 
-if TYPE_CHECKING:
-    from PIL.ImageFile import ImageFile
+_READ = ".png .tif .tiff .bmp .dib .jpg .jpeg .jfif .pgm .ppm .pbm .pnm"
+# A part that was saved as one of these must show as not measured, and not go missing from its lot.
+_NOT_READ = (
+    ".gif .webp .avif .heic .heif .jp2 .j2k .jpx .jxl .jxr .jls .tga .pcx .qoi .psd .exr .hdr .pfm "
+    ".fits .dcm .raw .dng .cr2 .cr3 .nef .arw .orf .raf .rw2"
+)
+SUFFIXES = tuple(f"{_READ} {_NOT_READ}".split())
+"""Of the files in a folder that count as images."""
 
-SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".jpg", ".jpeg", ".jfif")
-
-_FORMATS = ("PNG", "TIFF", "BMP", "JPEG")
-_GREY_MODES = ("L", "I;16", "I;16L", "I;16B", "I", "F")
-_BITS_PER_SAMPLE, _PHOTOMETRIC, _SAMPLE_FORMAT = 258, 262, 339  # TIFF tags.
-_UNSIGNED, _SIGNED = (1,), (2,)
+_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def read_image(path: FilePath) -> NDArray[Any]:
-    """Read a PNG, TIFF, BMP or JPEG file as a grey image.
+    """Read a PNG, TIFF, BMP, JPEG or PGM file as a grey image.
 
-    Sixteen-bit and float grey keep their depth, and colour becomes its luminance. The image is
-    turned as its orientation tag says, so that coordinates agree with a viewer's.
+    The samples keep their depth, and colour becomes its luminance. A transparent ground becomes
+    black or white, whichever is further from what stands on it. The image is turned as its
+    orientation tag says, so that coordinates agree with a viewer's.
 
     Parameters
     ----------
@@ -36,7 +38,7 @@ def read_image(path: FilePath) -> NDArray[Any]:
     Raises
     ------
     ValueError
-        If the file is damaged, has over 178 million pixels or several pages, or has 16-bit colour.
+        If the file is damaged, or has several pages or over 2**29 pixels.
 
     Examples
     --------
@@ -49,49 +51,48 @@ def read_image(path: FilePath) -> NDArray[Any]:
     array([[255, 255, 255],
            [255, 255, 255]], dtype=uint8)
     """
-    from PIL import Image, ImageOps, UnidentifiedImageError
+    try:
+        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123  A Path costs 1% of a verdict.
+            file = stream.read()
+    except IsADirectoryError:
+        raise ValueError(f"{path} is a folder, not an image") from None
+    try:
+        if file.startswith(_TIFF_MARKS):
+            from leastwise.io._tiff import decode_tiff
 
-    if Path(path).is_dir():
-        raise ValueError(f"{path} is a folder, not an image")
-    with Path(path).open("rb") as file:
-        try:
-            image = Image.open(file, formats=_FORMATS)
-            _require_one_whole_frame(image)
-            tags = dict(getattr(image, "tag_v2", {}))
-            ImageOps.exif_transpose(image, in_place=True)
-            return _as_tagged(_grey_pixels(image), tags)
-        except UnidentifiedImageError:
-            raise ValueError(
-                f"{path} is not a PNG, TIFF, BMP or JPEG image of a known depth"
-            ) from None
-        except Exception as error:  # On a damaged file, Pillow's decoders raise almost any type.
-            raise ValueError(f"{path} cannot be read: {error}") from error
-
-
-def _require_one_whole_frame(image: "ImageFile") -> None:
-    is_deep = any(";16B" in str(tile[3]) for tile in image.tile) if image.format == "PNG" else False
-    is_deep |= 16 in getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, ())
-    if is_deep and image.mode not in _GREY_MODES:
-        raise ValueError("its 16-bit colour would be cut to 8 bits: save it as 16-bit grey")
-    if image.format == "TIFF" and getattr(image, "is_animated", False):
-        size = image.size
-        image.seek(1)
-        if image.size == size:  # A smaller page is only a thumbnail.
-            raise ValueError("it has several pages: save each as a file")
-        image.seek(0)
+            pixels, orientation = decode_tiff(file)
+        else:
+            pixels, orientation = decode_image(file)
+    except ValueError as error:
+        raise ValueError(f"{path} cannot be read: {error}") from None
+    grey = _luminance(pixels)
+    if pixels.shape[2] in (2, 4):
+        grey = _on_a_ground(grey, pixels[..., -1])
+    return np.ascontiguousarray(grey if orientation == 1 else _upright(grey, orientation))
 
 
-def _grey_pixels(image: "ImageFile") -> NDArray[Any]:
-    pixels = np.asarray(image if image.mode in _GREY_MODES else image.convert("L"))
-    return pixels.astype(pixels.dtype.newbyteorder("="))
+def _luminance(pixels: NDArray[Any]) -> NDArray[Any]:
+    if pixels.shape[2] < 3:
+        return pixels[..., 0]
+    if pixels.dtype in (np.uint8, np.uint16):
+        return luma(np.ascontiguousarray(pixels))
+    return np.asarray(pixels[..., :3] @ np.array([0.299, 0.587, 0.114], np.float32))
 
 
-def _as_tagged(pixels: NDArray[Any], tags: dict[int, Any]) -> NDArray[Any]:
-    """Apply the TIFF tags that Pillow passes over."""
-    signedness = tags.get(_SAMPLE_FORMAT, _UNSIGNED)
-    if tags and pixels.dtype == np.int32 and signedness == _UNSIGNED:
-        return pixels.view(np.uint32)
-    if pixels.dtype == np.uint8 and signedness == _SIGNED:
-        return pixels.view(np.int8)
-    is_inverted = tags.get(_PHOTOMETRIC) == 0 and pixels.dtype.itemsize == 2
-    return ~pixels if is_inverted else pixels
+def _on_a_ground(grey: NDArray[Any], alpha: NDArray[Any]) -> NDArray[Any]:
+    # Cameras pad their pixels to four bytes with a constant, which may be zero.
+    if (alpha == alpha[0, 0]).all():
+        return grey
+    is_whole = grey.dtype.kind != "f"
+    white = np.iinfo(grey.dtype).max if is_whole else 1
+    opacity = alpha / np.float32(white)
+    ground = white if np.average(grey, weights=opacity) < white / 2 else 0
+    blend = opacity * grey + (1 - opacity) * ground
+    return np.asarray(blend.round() if is_whole else blend, grey.dtype)
+
+
+def _upright(grey: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """Undo one of Exif's eight orientations."""
+    turned = grey.T if orientation in (5, 6, 7, 8) else grey
+    down, across = (-1 if orientation in flips else 1 for flips in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    return turned[::down, ::across]

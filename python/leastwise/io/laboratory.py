@@ -13,7 +13,6 @@ from itertools import product
 
 import numpy as np
 
-from leastwise._types import FilePath
 from leastwise.io import _headings as headings
 from leastwise.io._congeners import congeners, is_other_analyte, peak_name
 from leastwise.io._headings import find, find_all, find_qualifiers, heading
@@ -27,7 +26,7 @@ from leastwise.io._results import (
     read_statuses,
     refuse_stray_qualifiers,
 )
-from leastwise.io.tables import Table, number_names, read_table
+from leastwise.io.tables import Source, Table, number_names, read_table
 
 # Surrogates, spikes and internal standards; blanks, controls and the laboratory's duplicates.
 _QUALITY_CONTROL = {
@@ -44,7 +43,7 @@ Parts = set[int | str]
 
 
 def read_samples_and_standards(
-    samples: FilePath, standards: FilePath, groups: str | None = None
+    samples: Source, standards: Source, groups: str | None = None
 ) -> tuple[Results, Results]:
     """Read both tables. A peak that they spell differently gets the samples' spelling in both.
 
@@ -53,20 +52,24 @@ def read_samples_and_standards(
     layouts = [_layouts(samples, None), _layouts(standards, groups)]
     first, second = max(product(*layouts), key=lambda pair: _overlap(pair[0].names, pair[1].names))
     if not (shared := _parts(first.names) & _parts(second.names)):
+        for layout in first, second:
+            layout.table.quoted("".join(layout.table.header or ()))
         raise ValueError(
-            f"{samples} and {standards} name no peak in common: "
+            f"{samples.path} and {standards.path} name no peak in common: "
             "each needs the peaks' names in its header, or in a column"
         )
     profiles = second.read(shared)
     has_pcbs = any(map(congeners, [*first.names, *profiles.peaks]))
     only_pcbs = has_pcbs and all(congeners(peak, bare=True) for peak in profiles.peaks)
     measured = first.read(shared, only_pcbs=only_pcbs)
+    for layout, results in (first, measured), (second, profiles):
+        layout.table.quoted("".join([*results.samples, *results.peaks]))
     spelling = {_peak_key(peak): peak for peak in measured.peaks}
     peaks = [spelling.get(_peak_key(peak), peak) for peak in profiles.peaks]
     largest = np.fmax.reduce(profiles.values, axis=1, keepdims=True, initial=0.0)
     for row, column in np.argwhere(~(profiles.values >= -_BLANK_SHARE * largest)):
         raise ValueError(
-            f"{standards}: {profiles.samples[row]!r} needs a value of at least 0 for "
+            f"{standards.path}: {profiles.samples[row]!r} needs a value of at least 0 for "
             f"{profiles.peaks[column]!r}: write 0 or ND where a standard lacks a peak"
         )
     return measured, replace(profiles, peaks=peaks, values=profiles.values.clip(min=0))
@@ -222,7 +225,8 @@ class _Grid:
         limits = numbers[given[0]] if given else np.nan
         values, limits = censor(numbers[kept], statuses[kept], limits)
         sources = None if group is None else np.array(_names(table, group))[kept].tolist()
-        results = Results([samples[row] for row in kept], peaks, values, limits, sources)
+        notes = tuple(f"{samples[row]!r}, which is read as detection limits" for row in given)
+        results = Results([samples[row] for row in kept], peaks, values, limits, sources, notes)
         return join_coelutions(results, leaders[kept], table)
 
     def _holds_names(self, column: int) -> bool:
@@ -246,8 +250,9 @@ class _Grid:
         return is_blank or any(is_result(cell) or _QUANTITY.match(cell) for cell in cells)
 
 
-def _layouts(path: FilePath, groups: str | None) -> list[_Long | _Grid]:
-    table = read_table(path, names=("sample", "standard", *headings.ANALYTE), has_header=True)
+def _layouts(source: Source, groups: str | None) -> list[_Long | _Grid]:
+    table = read_table(source, names=("sample", "standard", *headings.ANALYTE), has_header=True)
+    table.refuse_faults(at for at, name in enumerate(table.header or ()) if name or not at)
     analyte, result = find(table, headings.ANALYTE), find(table, headings.RESULT)
     if analyte is not None and result is not None:
         return [_Long(table, analyte, result, groups)]
@@ -287,10 +292,7 @@ def _require_one_unit(table: Table, samples: Sequence[str]) -> None:
 
 
 def _names(table: Table, column: int) -> list[str]:
-    names = [unicodedata.normalize("NFC", cell.strip()) for cell in table.columns[column]]
-    if "" in names:
-        raise ValueError(f"{table.place(names.index(''), column)}: the name is missing")
-    return names
+    return [unicodedata.normalize("NFC", name) for name in table.labels(column)]
 
 
 def _plain(name: str) -> str:

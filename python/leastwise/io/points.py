@@ -1,22 +1,25 @@
 """Files of points: which columns are coordinates, and which rows belong together."""
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from leastwise._types import FilePath, FloatArray
-from leastwise.io._layout import unit_of
+from leastwise._types import FloatArray
+from leastwise.io._axes import axis_columns
 from leastwise.io._numerals import read_number
+from leastwise.io._summaries import refuse_summaries
 from leastwise.io.clouds import is_cloud, read_cloud
-from leastwise.io.tables import Table, number_names, read_table
+from leastwise.io.tables import Source, Table, number_names, read_table
 
 # In these formats the first three columns are the coordinates, and others are colours or normals.
 _XYZ_FIRST = (".xyz", ".xyzn", ".xyzrgb", ".pts")
 
 
 def read_points(
-    path: FilePath,
+    source: Source,
     *,
     dimensions: Sequence[int],
     group: str | None = None,
@@ -29,53 +32,60 @@ def read_points(
     Columns are given by name, or by number from 1. A row with a coordinate among `missing` becomes
     NaN. With `flattens`, points in space that share a coordinate lose it.
     """
-    path = Path(path)
+    path = source.path
     if columns is not None and len(columns) not in dimensions:
         needed = " or ".join(map(str, dimensions))
         raise ValueError(f"this shape needs {needed} columns, not {len(columns)}")
     if is_cloud(path):
-        if group is not None:
-            raise ValueError(f"{path} is not a table, so it has no column {group!r}")
+        if group is not None or source.sheet is not None:
+            raise ValueError(f"{path} is not a table, so --group and --sheet do not apply")
         points = _blanked(_cloud_columns(path, columns, dimensions), missing)
         return {"": _flattened(path, points, dimensions, flattens and columns is None)}
 
     table = read_table(
-        path, names={"x", "y", "z", *map(str.casefold, filter(_is_name, columns or ()))}
+        source, names={"x", "y", "z", *map(str.casefold, filter(_is_name, columns or ()))}
     )
-    key = None if group is None else _column(table, group)
+    key = None if group is None else table.require(group)
     chosen = (
-        [_column(table, name) for name in columns]
+        [table.require(name) for name in columns]
         if columns
         else _coordinate_columns(table, dimensions, key)
     )
     _require_distinct(chosen, key)
     _require_one_unit(table, chosen)
-    if texts := {text.strip().casefold() for text in missing if np.isnan(_code(text))}:
-        points = table.numbers(
-            chosen, lambda cell: "nan" if cell.casefold() in texts else _not_nan(cell)
-        )
-        labels = None if key is None else np.array(table.columns[key], object)
-    else:
-        points, labels = table.labelled_numbers(chosen, key)
-    counts_rows = len(points) > 3 and points[0, 0] in (0, 1) and (np.diff(points[:, 0]) == 1).all()
-    is_named = columns or table.find("x") is not None or path.suffix.lower() in _XYZ_FIRST
-    if counts_rows and points.shape[1] > min(dimensions) and not is_named:
-        raise ValueError(
-            f"{table.path} is ambiguous, as its first column may be a coordinate or the row's "
-            "number: name the coordinates x, y and, in space, z, or give --columns"
-        )
-    points = _flattened(path, _blanked(points, missing), dimensions, flattens and columns is None)
-    if key is None or labels is None:
+    texts = {text.strip().casefold() for text in missing if np.isnan(_code(text))}
+    points, runs = table.labelled_numbers(chosen, key, texts)
+    if table.header is None and not columns and path.suffix.lower() not in _XYZ_FIRST:
+        _refuse_row_numbers(table, points, dimensions)
+    points = _blanked(points, missing)
+    names, groups = _groups(runs, len(points)) if runs else ([""], None)
+    is_last_set = np.isfinite(points[:, 0]) & (groups is None or groups == groups[-1])
+    last_rows = np.flatnonzero(is_last_set)
+    refuse_summaries(table, points.take(last_rows, axis=0), last_rows, [*chosen, key])
+    points = _flattened(path, points, dimensions, flattens and columns is None)
+    if groups is None:
         return {"": points}
-    starts = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()]
-    firsts, runs = number_names(labels[starts].tolist(), _group_name)
-    names = list(map(_group_name, firsts))
-    groups = np.repeat(runs, np.diff([*starts, len(labels)]))
-    if "" in names:
-        row = int(np.argmax(groups == names.index("")))
-        raise ValueError(f"{table.place(row, key)}: the cell is empty")
-    sets = np.split(points[np.argsort(groups, kind="stable")], np.bincount(groups).cumsum()[:-1])
-    return dict(zip(names, sets, strict=True))
+    ordered = points.take(np.argsort(groups, kind="stable"), axis=0)
+    bounds = pairwise([0, *np.bincount(groups).cumsum().tolist()])
+    return {name: ordered[start:end] for name, (start, end) in zip(names, bounds, strict=True)}
+
+
+def _groups(runs: list[tuple[int, str]], count: int) -> tuple[list[str], NDArray[np.intp]]:
+    """Return the names of the groups, and the place of each row's among them."""
+    starts, labels = zip(*runs, strict=True)
+    firsts, places = number_names(labels, _group_name)
+    return list(map(_group_name, firsts)), np.repeat(places, np.diff([*starts, count]))
+
+
+def _refuse_row_numbers(table: Table, points: FloatArray, dimensions: Sequence[int]) -> None:
+    """Stop where a column could be spared, and holds whole numbers that only rise."""
+    if points.shape[1] > min(dimensions) and len(points) > 3:
+        for column in points.T:
+            if (np.diff(column) > 0).all() and (column == column.round()).all():
+                raise ValueError(
+                    f"{table.path} is ambiguous, as a column may be a coordinate or the row's "
+                    "number: name the coordinates x, y and, in space, z, or give --columns"
+                )
 
 
 def _group_name(label: str) -> str:
@@ -86,20 +96,6 @@ def _group_name(label: str) -> str:
 
 def _is_name(column: str) -> bool:
     return not column.isdecimal()
-
-
-def _column(table: Table, name: str) -> int:
-    if (column := table.find(name)) is not None:
-        return column
-    if name.isdecimal() and 1 <= int(name) <= table.width:
-        return int(name) - 1
-    if table.header is None:
-        raise ValueError(
-            f"{table.path} has no header: give the column's number, from 1 to {table.width}"
-        )
-    raise ValueError(
-        f"{table.path} has no column {name!r}, only {', '.join(map(repr, table.header))}"
-    )
 
 
 def _cloud_columns(
@@ -132,11 +128,6 @@ def _code(text: str) -> float:
     return code if np.isfinite(code) else np.nan
 
 
-def _not_nan(cell: str) -> str:
-    """Keep the text ``nan`` an error, where it was not declared missing."""
-    return "NaN" if cell == "nan" else cell
-
-
 def _blanked(points: FloatArray, missing: Collection[str]) -> FloatArray:
     if not missing:
         return points
@@ -148,18 +139,13 @@ def _blanked(points: FloatArray, missing: Collection[str]) -> FloatArray:
 
 
 def _coordinate_columns(table: Table, dimensions: Sequence[int], key: int | None) -> list[int]:
-    x, y, z = map(table.find, "xyz")
-    if x is not None and y is not None:
-        columns = (
-            [x, y, z] if z is not None and (3 in dimensions or table.holds_numbers(z)) else [x, y]
-        )
-    elif table.header is None and table.path.suffix.lower() in _XYZ_FIRST and key is None:
+    if table.header is not None:
+        columns = axis_columns(table)
+    elif table.path.suffix.lower() in _XYZ_FIRST and key is None:
         columns = list(range(min(table.width, 3)))
     else:
-        # An unnamed column under a header is a data frame's index.
-        named = [i for i in range(table.width) if table.header is None or table.header[i]]
-        columns = [column for column in named if column != key and table.holds_numbers(column)]
-        if len(columns) > max(dimensions) and (table.header or len(columns) > 3):
+        columns = [at for at in range(table.width) if at != key and table.holds_numbers(at)]
+        if len(columns) > 3:
             raise ValueError(
                 f"{table.path} has {len(columns)} columns of numbers, so the coordinates are "
                 "ambiguous: name them x, y and, in space, z, or give --columns"
@@ -172,11 +158,9 @@ def _coordinate_columns(table: Table, dimensions: Sequence[int], key: int | None
 
 
 def _require_one_unit(table: Table, columns: list[int]) -> None:
-    units = {unit_of(table.header[column]) for column in columns} - {None} if table.header else ()
+    units = {unit.casefold() for unit in map(table.unit, columns) if unit}
     if len(units) > 1:
-        raise ValueError(
-            f"{table.path} has coordinates in different units: {sorted(map(str, units))}"
-        )
+        raise ValueError(f"{table.path} has coordinates in different units: {sorted(units)}")
 
 
 def _flattened(

@@ -9,6 +9,7 @@ import numpy as np
 
 from leastwise.bearing._units import RPM
 from leastwise.plot._canvas import BLUE, GREEN, GREY, ORANGE, RED, axes_or_new, literal
+from leastwise.plot._fonts import with_fonts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -220,7 +221,7 @@ def damping(modes: Sequence[Modes], ax: Axes | None = None, *, label: str | None
     ax.grid(alpha=0.3)
     if label is not None:
         ax.legend(loc="best", fontsize="small")
-    return ax
+    return with_fonts(ax)
 
 
 def coefficients(speeds: ArrayLike, points: OperatingPoint, ax: Axes | None = None) -> Axes:

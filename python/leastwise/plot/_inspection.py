@@ -14,6 +14,7 @@ from leastwise._types import FloatArray
 from leastwise.geometry import CircleFit, Fit, Form, LineFit
 from leastwise.inspection import Camera, PointFit, Report
 from leastwise.plot._canvas import BLUE, GREEN, GREY, ORANGE, RED, axes_or_new, literal
+from leastwise.plot._fonts import with_fonts
 from leastwise.plot._geometry import outline
 from leastwise.plot._labels import Labels
 
@@ -58,7 +59,7 @@ def overlay(result: Report | Fit, image: ArrayLike, ax: Axes | None = None) -> A
             literal("\n".join([result.status, *result.causes[:_MAX_RINGS]])), fontsize="medium"
         )
     labels.place()
-    return ax
+    return with_fonts(ax)
 
 
 def roundness(result: Form[CircleFit], ax: Axes | None = None) -> Axes:

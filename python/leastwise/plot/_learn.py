@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from leastwise._types import FloatArray
 from leastwise.plot._canvas import BLUE, GREY, ORANGE, RED, axes_or_new, literal
+from leastwise.plot._fonts import with_fonts
 
 __all__ = ["basis_images", "thresholds"]
 
@@ -69,7 +70,7 @@ def thresholds(
     ax.set_yticks(rows, names, fontsize="small")
     ax.grid(axis="y", linewidth=0.3)
     ax.set_xlabel("position along Fisher's direction")
-    return ax
+    return with_fonts(ax)
 
 
 def basis_images(

@@ -11,6 +11,7 @@ from leastwise.inspection import GaugeStudy
 from leastwise.inspection._ranges import range_constants
 from leastwise.inspection._studies import STUDY_SIGMAS
 from leastwise.plot._canvas import BLUE, GREEN, GREY, ORANGE, RED, axes_or_new, literal
+from leastwise.plot._fonts import with_fonts
 
 Chart = Literal["components", "parts", "ranges", "operators", "means", "interaction"]
 
@@ -48,7 +49,7 @@ def gauge_chart(study: GaugeStudy, chart: Chart = "components", ax: Axes | None 
     ax.set_title(title)
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.spines[["top", "right"]].set_visible(False)
-    return ax
+    return with_fonts(ax)
 
 
 def charts_of(study: GaugeStudy) -> list[Chart]:

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from leastwise.plot._canvas import BLUE, GREEN, GREY, RED, axes_or_new, literal
+from leastwise.plot._fonts import with_fonts
 
 if TYPE_CHECKING:
     from leastwise.unmixing import Unmixing
@@ -72,7 +73,7 @@ def unmixed_sample(result: "Unmixing", ax: Axes | None = None) -> Axes:
     ax.set(ylabel="amount", xlim=(-1, len(places)), title=_title(result))
     ax.margins(y=0.12)
     ax.legend(frameon=False, fontsize="small")
-    return ax
+    return with_fonts(ax)
 
 
 def _title(result: "Unmixing") -> str:

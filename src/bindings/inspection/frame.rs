@@ -7,11 +7,11 @@ use numpy::{Element, PyArray2, PyArray3, PyReadonlyArray2, PyUntypedArray};
 use pyo3::prelude::*;
 
 use crate::bindings::arrays::{real_array, wrong_shape};
+use crate::bindings::call::{Pace, call};
 use crate::error::require_at_most;
+use crate::files::MAX_PIXELS;
 use crate::inspection::{Image, Pixel};
 use crate::runtime::simd::*;
-
-const MAX_PIXELS: usize = 1 << 29;
 
 pub enum Frame<'py> {
     U8(PyReadonlyArray2<'py, u8>),
@@ -76,7 +76,9 @@ fn borrow<'py, T: Element + Pixel>(
         return Ok(array.cast_into::<PyArray2<T>>()?.try_readonly()?);
     }
     let colour = array.cast_into::<PyArray3<T>>()?.try_readonly()?;
-    let grey = vectorized!(simd => luminance(simd, colour.as_array()));
+    let colour = colour.as_array();
+    let convert = || Ok(vectorized!(simd => luminance(simd, colour)));
+    let grey = call(py, Pace::of(colour.len()), convert)?;
     Ok(PyArray2::from_owned_array(py, grey).try_readonly()?)
 }
 
