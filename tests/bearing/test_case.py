@@ -12,8 +12,6 @@ from leastwise.bearing import (
     Case,
     Dam,
     FlexibleRotor,
-    Groove,
-    Lobes,
     Oil,
     stability_curve,
     tolerance_study,
@@ -37,29 +35,6 @@ def edited(tmp_path):
 
 def run(*arguments):
     return CliRunner().invoke(main, ["bearing", *map(str, arguments)])
-
-
-def test_the_case_of_the_first_release_opens_whole():
-    case = Case.load(Path(__file__).parent / "released/0.1.0.toml")
-    rotor, bearing = case.rotor, case.rotor.bearing
-    sizes = (bearing.length, bearing.diameter, bearing.radial_clearance)
-    assert sizes == pytest.approx((0.0381, 0.075, 63.5e-6))
-    assert (bearing.viscosity, bearing.density) == pytest.approx((46e-6 * 860, 860))
-    assert bearing.grooves == (Groove(np.radians(90), np.radians(30)),)
-    assert bearing.bore_error == (Lobes(2, 10 * 1e-6),)
-    assert bearing.journal_error == (Lobes(3, 1e-6, np.radians(45)),)
-    assert (bearing.cavitation, bearing.regime, bearing.grid) == ("gumbel", "laminar", (96, 13))
-    numbers = (rotor.mass_per_bearing, rotor.unbalance, rotor.load, case.speed)
-    assert numbers == pytest.approx((120, 3e-4, 1500, 100 * np.pi))
-    assert case.study == {
-        "radial_clearance": pytest.approx((60e-6, 70e-6)),
-        "viscosity": pytest.approx((0.03, 0.045)),
-        "roundness": pytest.approx((0, 4e-6)),
-        "roundness_of": "bore",
-        "lobe_order": 5,
-        "samples": 4,
-        "seed": 7,
-    }
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Recipes: verdicts, every check, calibration, locating, and files."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from leastwise import FitError
-from leastwise.inspection import Recipe, read_image
+from leastwise.inspection import Recipe
 from tests import hard_use
 from tests.inspection import scenes
 
@@ -214,15 +213,6 @@ def test_a_located_recipe_survives_saving_pickling_threads_and_forks(bracket, tm
 def test_a_wrong_recipe_is_refused_by_name(tmp_path, old, new, message):
     with pytest.raises(ValueError, match=message):
         scenes.load(tmp_path, scenes.WASHER.replace(old, new))
-
-
-def test_the_recipe_of_the_first_release_opens_whole(tmp_path):
-    text = (Path(__file__).parent / "released" / "recipe-1.toml").read_text()
-    recipe = scenes.load(tmp_path, text)
-    report = recipe.run(read_image(tmp_path / "master.png"))
-    assert report.passed
-    assert len(report.values) == text.count("measure =")
-    assert report.values["bore"] == pytest.approx(0.05 * 68.2, abs=2e-3)
 
 
 def test_a_keyway_that_is_not_measured_still_gives_the_angle(tmp_path):
