@@ -20,8 +20,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - name: Build for manylinux2014, and the source distribution
@@ -30,12 +30,12 @@ jobs:
       - name: Build
         if: runner.os != 'Linux'
         run: python -m pip wheel --no-deps --wheel-dir dist .
-      - name: Run the demo from the wheel, outside the checkout
+      - name: Try the wheel, outside the checkout
         working-directory: ${{ runner.temp }}
         run: |
           python -m pip install "${GITHUB_WORKSPACE//\\//}"/dist/*.whl
-          leastwise demo
-      - uses: actions/upload-artifact@v4
+          python "$GITHUB_WORKSPACE/tests/installed.py"
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.runner }}
           path: |
@@ -49,7 +49,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
