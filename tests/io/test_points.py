@@ -100,7 +100,8 @@ def test_a_summary_is_no_point(tmp_path, label, statistic):
     assert len(read(tmp_path, f"{table}{label},{x + 1},{y}\n")[""]) == 13
 
 
-def test_a_probing_pattern_may_end_at_its_centre(tmp_path):
+def test_a_probing_pattern_may_end_at_its_centre_or_in_a_corner(tmp_path):
+    assert len(read(tmp_path, "id,x,y\nhome,0,0\nright,4,0\ntop,0,3\nfar,4,3\n")[""]) == 4
     assert len(read(tmp_path, "id,x,y\nA,0,0\nB,2,0\nC,2,2\nD,0,2\nE,1,1\n")[""]) == 5
 
 

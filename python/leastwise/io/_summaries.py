@@ -36,8 +36,13 @@ def refuse_summaries(
         misses[misses > _rounding(point)] = np.inf
         spread = max(high - low)
         is_mean = count >= _FEWEST_UNLABELLED and misses[0] < _UNLABELLED_SHARE * spread
-        is_near = misses.min() < _LABELLED_SHARE * spread
-        if is_mean or (is_near and _has_own_label(table, rows[count], used)):
+        is_near = misses < _LABELLED_SHARE * spread
+        # Where all points have names, the last may be a corner, and so a minimum or a maximum.
+        if is_mean or (
+            is_near.any()
+            and _has_own_label(table, rows[count], used)
+            and (is_near[0] or not _has_own_label(table, rows[0], used))
+        ):
             raise ValueError(
                 f"{table.path}, line {table.lines[rows[count]]} is a summary of the rows above it, "
                 "and no point: remove it"
