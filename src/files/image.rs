@@ -6,6 +6,7 @@ use std::io::Cursor;
 use image::codecs::{bmp::BmpDecoder, pnm::PnmDecoder};
 use image::metadata::Orientation;
 use image::{ImageDecoder, ImageFormat};
+use memchr::memmem;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
@@ -14,6 +15,9 @@ use crate::runtime::simd::*;
 
 /// The most pixels in one image.
 pub const MAX_PIXELS: usize = 1 << 29;
+
+/// Files within a JPEG file that are looked at. Cameras embed two or three.
+const MAX_EMBEDDED: usize = 16;
 
 /// Rows of pixels: grey, grey and alpha, RGB or RGBA.
 pub enum Samples {
@@ -106,6 +110,13 @@ fn decode_jpeg(file: &[u8]) -> Result<Decoded> {
     decoder.decode_headers().map_err(damaged)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
     let [rows, columns] = checked_size((width as u32, height as u32))?;
+    // MPO files and videos hold further JPEG files. A smaller one is a thumbnail or a gain map.
+    for start in memmem::find_iter(file, b"\xff\xd8\xff").skip(1).take(MAX_EMBEDDED) {
+        let mut other = JpegDecoder::new_with_options(ZCursor::new(&file[start..]), options);
+        if other.decode_headers().is_ok() && other.dimensions() == decoder.dimensions() {
+            return Err(several_images());
+        }
+    }
     let wanted = match decoder.input_colorspace() {
         Some(ColorSpace::Luma | ColorSpace::YCbCr) => ColorSpace::Luma,
         _ => ColorSpace::RGB,

@@ -94,7 +94,9 @@ def test_deep_colour_keeps_its_depth(tmp_path):
     (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(deep))
     tifffile.imwrite(tmp_path / "a.tif", deep, photometric="rgb")
     planes = np.moveaxis(deep, 2, 0).astype("f4")
-    tifffile.imwrite(tmp_path / "b.tif", planes, photometric="rgb", planarconfig="separate")
+    tifffile.imwrite(
+        tmp_path / "b.tif", planes, photometric="rgb", planarconfig="separate", metadata=None
+    )
     for name in "a.png", "a.tif", "b.tif":
         assert_allclose(read_image(tmp_path / name), deep @ BT601, atol=1)
 
@@ -139,6 +141,9 @@ def test_a_stack_is_refused(tmp_path):
     tifffile.imwrite(tmp_path / "imagej.tif", np.stack(2 * [GREY]), imagej=True, truncate=True)
     frames = [Image.fromarray(GREY), Image.fromarray(GREY[::-1])]
     frames[0].save(tmp_path / "a.png", save_all=True, append_images=frames[1:])
+    frames[0].save(tmp_path / "a.mpo", save_all=True, append_images=frames[1:])
+    three = {"photometric": "rgb", "planarconfig": "separate"}  # Its default for this shape.
+    tifffile.imwrite(tmp_path / "three.tif", np.stack(3 * [GREY]), **three)
     (tmp_path / "a.pgm").write_bytes(2 * (b"P5 61 40 255\n" + GREY.tobytes()))
     for path in tmp_path.iterdir():
         with pytest.raises(ValueError, match="several pages"):

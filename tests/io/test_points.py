@@ -45,7 +45,12 @@ def read(tmp_path, content, encoding=None, **options):
             for header in ("n,Y1,X1", "Index,PosY,PosX", "序号,Y坐标,X坐标", "i,\uff39,\uff38")
         ),
         "x_in,y_in\n" + ROWS,
-        "dy,dx,X pos,Y pos\n" + "".join(f"7,8,{row}\n" for row in ROWS.split()),
+        "x y\n1 1686.965 -2.5\n2 3.25 4\n3 5 0.125\n",
+        "Point No  PosY  PosX\nP1 -2.5 1686.965\nP2 4 3.25\nP3 0.125 5\n",
+        "# y x\n-2.5,1686.965\n4,3.25\n0.125,5\n",
+        "x,y,,Notes\n" + ROWS + ",,,checked by Li\n",
+        ("x;y\n" + EUROPEAN.replace("1686", "1\xa0686")).encode("cp1252"),
+        "dy,dx,X,Y\n" + "".join(f"7,8,{row}\n" for row in ROWS.split()),
         "x,y\n" + ROWS.replace("\n", ",,checked\n", 1),
         '"x" "y"\n"1" 1686.965 -2.5\n"4" 3.25 4\n"5" 5 0.125\n',
         "x,y\n" + ROWS.replace("-", "\N{MINUS SIGN}"),
@@ -85,7 +90,7 @@ RING = np.random.default_rng(0).normal([100, 50], 10, (12, 2)).round(3)
 @pytest.mark.parametrize(
     ("label", "statistic"),
     [
-        *((label, np.mean) for label in ("Avg", "平均值", "Mittelwert", "", "P13")),
+        *((label, np.mean) for label in ("Avg", "平均值", "Mittelwert", "Mean (n=12)", "", "P13")),
         ("Summe", np.sum),
         ("最大", np.max),
         ("Médiane", np.median),
@@ -96,13 +101,22 @@ def test_a_summary_is_no_point(tmp_path, label, statistic):
     table = "id,x,y\n" + "".join(f"P{i},{x},{y}\n" for i, (x, y) in enumerate(RING, 1))
     x, y = statistic(RING, axis=0).round(3)
     with pytest.raises(ValueError, match="line 14 is a summary"):
-        read(tmp_path, f"{table}{label},{x},{y}\n")
+        read(tmp_path, f"{table}{label},{x},{y}\n", is_curved=True)
     assert len(read(tmp_path, f"{table}{label},{x + 1},{y}\n")[""]) == 13
+
+
+@pytest.mark.parametrize("place", [0, 4])
+def test_a_mean_is_found_in_any_group(tmp_path, place):
+    sets = [[f"{part},{n},{x},{y}" for n, (x, y) in enumerate(RING[:4])] for part in "AB"]
+    sets[0].insert(place, "A,Moyenne,{:.3f},{:.3f}".format(*RING[:4].mean(axis=0)))
+    with pytest.raises(ValueError, match=f"line {place + 2} is a summary"):
+        read(tmp_path, "\n".join(["part,n,x,y", *sets[0], *sets[1]]), group="part")
 
 
 def test_a_probing_pattern_may_end_at_its_centre_or_in_a_corner(tmp_path):
     assert len(read(tmp_path, "id,x,y\nhome,0,0\nright,4,0\ntop,0,3\nfar,4,3\n")[""]) == 4
     assert len(read(tmp_path, "id,x,y\nA,0,0\nB,2,0\nC,2,2\nD,0,2\nE,1,1\n")[""]) == 5
+    assert len(read(tmp_path, "id,x,y\nSW,0,0\nSE,2,0\nNE,2,2\nNW,0,2\nmid,1,1\n")[""]) == 5
 
 
 @pytest.mark.parametrize(
@@ -131,6 +145,14 @@ def test_a_probing_pattern_may_end_at_its_centre_or_in_a_corner(tmp_path):
         ("101,4.5,2\n102,3,9\n104,7,1\n105,0,5\n", "row's number"),
         ("Northing,Easting\n" + ROWS, "'Northing', 'Easting'.*--columns"),
         ("x_in,y_in,x_out,y_out\n1,2,3,4\n5,6,7,9\n", "'x_out'.*--columns"),
+        ("Easting,Northing,dx,dy\n1,2,3,4\n5,6,7,9\n", "--columns"),
+        ("PosX,PosY,x_err,y_err\n1,2,3,4\n5,6,7,9\n", "--columns"),
+        ("Point No  Northing  Easting\nP1 1 2\nP2 3 4\n", "--columns"),
+        (",0,1\n0,1.5,2\n1,3,4\n", "--columns"),
+        ("Y1 X1\n1 2 OK\n3 4 OK\n", "line 2 has 3 cells"),
+        ("PosY,PosX\n1,2,OK\n3,4,OK\n", "line 2 has 3 cells"),
+        ('"id","x","y"\n"P1",1,2,3\n"P2",4,5,6\n', "line 2 has 4 cells"),
+        ("1,4.5,2.5\n2,3,9\n1,7,1\n2,0,5\n", "row's number"),
         ("x,y_err\n" + ROWS, "--columns"),
         ("x,y,z score\n1,2,3\n5,6,3\n", "--columns"),
         ("x1,y1,x2,y2\n1,2,3,4\n5,6,7,9\n", "--columns"),

@@ -46,7 +46,7 @@ def test_the_one_visible_sheet_with_a_table_is_read(tmp_path):
 
 def test_several_tables_ask_for_a_sheet(tmp_path):
     with pytest.raises(ValueError, match=r"'one', 'two'.*--sheet"):
-        read(workbook(tmp_path / "a.xlsx", one=POINTS[:1], two=POINTS))
+        read(workbook(tmp_path / "a.xlsx", one=[["x", "y"], POINTS[0]], two=POINTS))
 
 
 @pytest.mark.parametrize("place", ["C3", "D1", "D2", "E9", "XFD1", "XFD3", "XFD1048576"])
@@ -74,6 +74,12 @@ def test_a_cell_without_a_number_is_refused(tmp_path, cell, message, row):
     cells = {f"A{row}": cell, f"B{row}": cell}
     with pytest.raises(ValueError, match=f"line {row}, column 'x'.*{message}"):
         read(workbook(tmp_path / "a.xlsx", cells, data=[["x", "y"], *POINTS]))
+
+
+def test_a_note_to_the_left_or_below_is_ignored(tmp_path):
+    rows = [[None, None, *row] for row in [["PosY", "PosX", None, "Notes"], *POINTS]]
+    path = workbook(tmp_path / "a.xlsx", {"A20": "seen", "F9": "by Li"}, data=rows)
+    assert_array_equal(read(path)[""][:, ::-1], POINTS)
 
 
 def test_limits_are_read_however_they_are_shown(tmp_path):

@@ -15,6 +15,7 @@ from leastwise.bearing._units import RPM, in_si
 from leastwise.cli import options
 from leastwise.cli.bearing_report import Answer, quantities, rows_of
 from leastwise.cli.output import Failure, protect_inputs
+from leastwise.io._axes import named_axes
 from leastwise.io.tables import Source, Table, read_table
 
 # A whirl that changes by less than this factor over the whole record is steady.
@@ -80,7 +81,9 @@ def trace(
 def _record(table: Table, rate: str | None) -> tuple[list[str], FloatArray, float]:
     """Return the probes' names and signals, and the seconds between samples."""
     time = next((found for name in ("time", "t") if (found := table.find(name)) is not None), None)
-    probes = {name: found for name in "xy" if (found := table.find(name)) is not None}
+    probes = {name: at for name, at in named_axes(table, [time]).items() if name != "z"} or {
+        name: at for name in "xy" if (at := table.find(name)) is not None
+    }
     if not probes:
         others = [column for column in range(table.width) if column != time]
         if table.header is None and rate is None:

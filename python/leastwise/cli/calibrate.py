@@ -148,7 +148,11 @@ def _read_known(source: Source, recipe: Recipe) -> list[tuple[str, dict[str, flo
     ]
     # A column of notes is passed over, but one with a number in it may be a misspelt check.
     columns = zip(header, table.columns, strict=False)
-    checks = [name for name, cells in columns if name in sizes or any(map(looks_numeric, cells))]
+    checks = [
+        name
+        for name, cells in columns
+        if name in sizes or (name and any(map(looks_numeric, cells)))
+    ]
     if (
         header.count("path") != 1
         or not checks

@@ -64,6 +64,7 @@ def fit(
         columns=columns,
         missing=missing,
         flattens=shape == "circle",
+        is_curved=shape not in ("line", "plane"),
     )
     known = {} if radius is None else {"radius": radius}
     fit_all = getattr(geometry, f"fit_{shape}s")

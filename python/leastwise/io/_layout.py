@@ -35,6 +35,8 @@ class Layout(NamedTuple):
     start: int
     """The index of the first row of data."""
     width: int
+    body: slice
+    """The columns of numbers, and those that adjoin them. Others hold notes."""
 
 
 def bare_name(name: str) -> str:
@@ -105,40 +107,102 @@ class _Pattern:
         return [] if _is_comment(row) else [row[i] for i in self.numeric if i < len(row)]
 
 
-def find_header(
+def find_layout(
     rows: list[list[str]],
+    lines: list[str],
     names: Collection[str],
     delimiter: str | None,
     *,
     has_header: bool,
-    has_row_names: bool,
 ) -> Layout:
-    """Find the header, if there is one, and the data under it."""
+    """Find the header, if there is one, and the data under it. `lines` are the rows as typed."""
     pattern = _Pattern(rows, delimiter)
-    if has_row_names and len(rows[0]) + 1 == pattern.width:
-        return Layout(["", *rows[0]], [], 1, pattern.width)
+    if _has_row_names(rows, lines, names, delimiter, pattern.width):
+        header, units, start = ["", *rows[0]], list[str](), 1
+    else:
+        rows = [_resplit(*both, names, pattern) for both in zip(rows, lines, strict=True)]
+        header, units, start = _find_header(rows, pattern, names, delimiter, has_header)
+    width = len(header) if header else pattern.width
+    taken = {at for at, cell in enumerate(header or rows[pattern.whole_rows[-1]]) if cell}
+    first, end = min(pattern.numeric), max(pattern.numeric) + 1
+    while first - 1 in taken:
+        first -= 1
+    while end in taken:
+        end += 1
+    return Layout(header or None, units, start, width, slice(first, end))
+
+
+def _has_row_names(
+    rows: list[list[str]],
+    lines: list[str],
+    names: Collection[str],
+    delimiter: str | None,
+    width: int,
+) -> bool:
+    """Tell R's layout, which gives the rows' names no heading, from a forgotten heading."""
+    if len(rows[0]) + 1 != width or not rows[1:]:
+        return False
+    if lines[0][:1] == lines[-1][:1] == '"':
+        # No other program quotes numbers in the first column alone, or quotes between spaces.
+        return delimiter == " " or (rows[-1][0].isdecimal() and lines[-1].count('"') < 2 * width)
+    counts = all(row[0] == str(number) for number, row in enumerate(rows[1:], 1))
+    return counts and delimiter in (" ", "\t") and bare_name(rows[0][0]) in names
+
+
+def _resplit(row: list[str], line: str, names: Collection[str], pattern: _Pattern) -> list[str]:
+    """Split a header that is spaced otherwise than its data, if that makes it fit them."""
+    if len(row) == pattern.width or any(map(looks_numeric, row)):
+        return row
+    words, phrases = line.lstrip("# ").split(), re.split(r"\s{2,}|\t", line.strip("# \n"))
+    if pattern.is_spaced and len(phrases) == pattern.width:
+        return phrases
+    is_named = len(row) == 1 and all(bare_name(word) in names for word in words)
+    return words if is_named and len(words) == pattern.width else row
+
+
+def _find_header(
+    rows: list[list[str]],
+    pattern: _Pattern,
+    names: Collection[str],
+    delimiter: str | None,
+    has_header: bool,
+) -> tuple[list[str], list[str], int]:
+    """Return the header, the row of units, and the index of the first row of data."""
     first_data = end = pattern.whole_rows[0]
     if has_header:  # Such a header may have numbers among its names.
         wordy = [index for index in range(end) if pattern.numeric_share(rows[index]) < 0.5]
+    elif rows[0] == ["", *map(str, range(pattern.width - 1))]:  # A data frame without names.
+        return rows[0], [], 1
     else:  # One with known names may follow a few rows of numbers, such as nominal values.
         end = pattern.whole_rows[: _MAX_PREAMBLE + 1][-1]
         wordy = [index for index in range(end) if not pattern.may_be_data(rows[index])]
         first_data = min(set(range(first_data + 1)) - set(wordy))
 
     headers = {index: _column_names(rows[index], delimiter) for index in wordy}
-    named = [index for index in wordy if any(bare_name(cell) in names for cell in headers[index])]
+    named = [index for index in wordy if _is_named(headers[index], names)]
     named_and_fitting = [index for index in named if pattern.fits(headers[index])]
     fitting = [index for index in wordy if index < first_data and pattern.fits(headers[index])]
-    if found := named_and_fitting[:1] or named[-1:] or fitting[-1:]:
+    # Words in several cells just above the data head them, even if some column has none.
+    above = headers.get(first_data - 1, [])
+    is_short = not (has_header or pattern.is_spaced) and len(above) > 1 and not _is_units(above)
+    short = [first_data - 1] if is_short and not any(map(looks_numeric, above)) else []
+    if found := named_and_fitting[:1] or named[-1:] or fitting[-1:] or short:
         (index,) = found
         units = rows[index + 1] if _is_units(rows[index + 1]) else []
         if not all(map(_UNIT_CELL.fullmatch, units)):
             warnings.warn(f"{units[-1]!r} under the header is taken as a unit", stacklevel=1)
-        return Layout(headers[index], units, index + 1 + bool(units), len(headers[index]))
+        return headers[index], units, index + 1 + bool(units)
     if has_header:
         index = next(index for index, row in enumerate(rows) if len(row) >= pattern.width)
-        return Layout(rows[index], [], index + 1, len(rows[index]))
-    return Layout(None, [], _start_without_header(rows, first_data), pattern.width)
+        return rows[index], [], index + 1
+    return [], [], _start_without_header(rows, first_data)
+
+
+def _is_named(header: list[str], names: Collection[str]) -> bool:
+    """Tell whether a row has a known name or, where axes are sought, a pair such as PosX, PosY."""
+    bare = set(map(bare_name, header))
+    twins = {name.replace("x", "y") for name in bare if "x" in name and "x" in names}
+    return not bare.isdisjoint([*names, *twins])
 
 
 def _start_without_header(rows: list[list[str]], first_data: int) -> int:
@@ -160,11 +224,11 @@ def _column_names(row: list[str], delimiter: str | None) -> list[str]:
 
 
 def gather(
-    path: Path, rows: Iterator[NumberedRow], width: int, *, is_sheet: bool
+    path: Path, rows: Iterator[NumberedRow], layout: Layout, *, is_sheet: bool
 ) -> tuple[list[str], list[int]]:
     """Return the cells of the data in one list, `width` to a row, and the line of each row."""
     cells: list[str] = []
-    lines = []
+    lines, width = [], layout.width
     for line, row in rows:
         if len(row) != width or not row[0][:1].isalnum():
             # A note stands apart. In text, a cell that does not may come of a stray delimiter.
@@ -173,7 +237,10 @@ def gather(
                 row = row[:width]
             # A label may start like a comment, but then the row has its numbers.
             is_labelled = len(row) == width and any(map(looks_numeric, row[1:]))
-            if not "".join(row).strip() or (_is_comment(row) and not is_labelled):
+            is_note = not "".join(row[layout.body]).strip() and not any(
+                map(looks_numeric, row[:width])
+            )
+            if is_note or (_is_comment(row) and not is_labelled):
                 continue
             if len(row) > width:
                 raise ValueError(

@@ -11,7 +11,7 @@ _MINUS = "\N{MINUS SIGN}"
 _PLAIN_SIGNS = str.maketrans(
     _MINUS + "\uff0d\uff0b\uff0e\uff0c\uff1c\uff1e", "--+.,<>"
 )  # And the full-width ones.
-_SPACERS = "'\N{RIGHT SINGLE QUOTATION MARK}\\s"
+_SPACERS = "'\N{RIGHT SINGLE QUOTATION MARK}\\s\udca0"  # The last: cp1252's hard space.
 _NUMERIC = re.compile(
     rf"[<>]?\s*[-+]?([.,]?\d[\d.,{_SPACERS}]*(e[-+]?\d+)?|nan|inf|#?n/?a|n\.?d\.?)"
     r"|#[A-Z/0_]+[!?]",  # A spreadsheet's error.

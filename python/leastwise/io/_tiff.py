@@ -45,6 +45,8 @@ def _only_page(tiff: Any) -> Any:
     others = [other for other in full if other is not page and not _may_preview(other, page)]
     # ImageJ and others write a long stack with a single directory.
     is_stack = page.imagedepth > 1 or any(one.size > page.size for one in tiff.series)
+    # By default, tifffile tags a stack of three or four frames as planes of colour.
+    is_stack |= page.is_shaped and page.shaped[0] > 1
     if others or is_stack:
         raise ValueError("it has several pages: save each as a file")
     if (pixels := page.imagewidth * page.imagelength) > MAX_PIXELS:

@@ -40,8 +40,8 @@ def workbook_rows(path: Path, sheet: str | None) -> list[NumberedRow]:
         sheets = {name: _rows(book, name) for name in filter(is_shown.get, is_shown)}
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    # One number is a cover page's date or version.
-    tables = [name for name, rows in sheets.items() if _count_numbers(rows) > 1]
+    # One number, or one row, is a cover page's version or a remark.
+    tables = [name for name, rows in sheets.items() if _count_numbers(rows) > 1 and rows[1:]]
     if len(tables) > 1:
         names = ", ".join(map(repr, tables))
         raise ValueError(f"{path} has numbers on several sheets ({names}): choose one with --sheet")

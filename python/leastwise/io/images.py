@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from leastwise._core.files import decode_image, luma
 from leastwise._types import FilePath
 
-_READ = ".png .tif .tiff .bmp .dib .jpg .jpeg .jfif .pgm .ppm .pbm .pnm"
+_READ = ".png .apng .tif .tiff .btf .bmp .dib .jpg .jpeg .jpe .jfif .mpo .pgm .ppm .pbm .pnm .pam"
 # A part that was saved as one of these must show as not measured, and not go missing from its lot.
 _NOT_READ = (
     ".gif .webp .avif .heic .heif .jp2 .j2k .jpx .jxl .jxr .jls .tga .pcx .qoi .psd .exr .hdr .pfm "

@@ -26,11 +26,13 @@ def read_points(
     columns: Sequence[str] | None = None,
     missing: Collection[str] = (),
     flattens: bool = False,
+    is_curved: bool = False,
 ) -> dict[str, FloatArray]:
     """Read points of one of these `dimensions`, by their value in the column `group`.
 
     Columns are given by name, or by number from 1. A row with a coordinate among `missing` becomes
-    NaN. With `flattens`, points in space that share a coordinate lose it.
+    NaN. With `flattens`, points in space that share a coordinate lose it. A shape that
+    `is_curved` cannot pass through the mean of its points.
     """
     path = source.path
     if columns is not None and len(columns) not in dimensions:
@@ -42,9 +44,8 @@ def read_points(
         points = _blanked(_cloud_columns(path, columns, dimensions), missing)
         return {"": _flattened(path, points, dimensions, flattens and columns is None)}
 
-    table = read_table(
-        source, names={"x", "y", "z", *map(str.casefold, filter(_is_name, columns or ()))}
-    )
+    wanted = filter(_is_name, [*(columns or ()), *filter(None, [group])])
+    table = read_table(source, names={"x", "y", "z", *map(str.casefold, wanted)})
     key = None if group is None else table.require(group)
     chosen = (
         [table.require(name) for name in columns]
@@ -55,19 +56,23 @@ def read_points(
     _require_one_unit(table, chosen)
     texts = {text.strip().casefold() for text in missing if np.isnan(_code(text))}
     points, runs = table.labelled_numbers(chosen, key, texts)
-    if table.header is None and not columns and path.suffix.lower() not in _XYZ_FIRST:
+    if table.header is None and not columns:
         _refuse_row_numbers(table, points, dimensions)
     points = _blanked(points, missing)
-    names, groups = _groups(runs, len(points)) if runs else ([""], None)
-    is_last_set = np.isfinite(points[:, 0]) & (groups is None or groups == groups[-1])
-    last_rows = np.flatnonzero(is_last_set)
-    refuse_summaries(table, points.take(last_rows, axis=0), last_rows, [*chosen, key])
+    names, rows, sizes = [""], np.arange(len(points)), np.array([len(points)])
+    if runs:
+        names, groups = _groups(runs, len(points))
+        rows, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+        points = points.take(rows, axis=0)
+    ends, is_present = sizes.cumsum(), np.isfinite(points[:, 0])
+    if is_present.any():
+        present = np.flatnonzero(is_present)
+        starts = np.unique(np.searchsorted(present, ends - sizes).clip(max=len(present) - 1))
+        kept = (points.take(present, axis=0), rows[present]) if missing else (points, rows)
+        refuse_summaries(table, *kept, starts, used=[*chosen, key], is_curved=is_curved)
     points = _flattened(path, points, dimensions, flattens and columns is None)
-    if groups is None:
-        return {"": points}
-    ordered = points.take(np.argsort(groups, kind="stable"), axis=0)
-    bounds = pairwise([0, *np.bincount(groups).cumsum().tolist()])
-    return {name: ordered[start:end] for name, (start, end) in zip(names, bounds, strict=True)}
+    bounds = pairwise([0, *ends.tolist()])
+    return {name: points[start:end] for name, (start, end) in zip(names, bounds, strict=True)}
 
 
 def _groups(runs: list[tuple[int, str]], count: int) -> tuple[list[str], NDArray[np.intp]]:
@@ -78,14 +83,20 @@ def _groups(runs: list[tuple[int, str]], count: int) -> tuple[list[str], NDArray
 
 
 def _refuse_row_numbers(table: Table, points: FloatArray, dimensions: Sequence[int]) -> None:
-    """Stop where a column could be spared, and holds whole numbers that only rise."""
-    if points.shape[1] > min(dimensions) and len(points) > 3:
-        for column in points.T:
-            if (np.diff(column) > 0).all() and (column == column.round()).all():
-                raise ValueError(
-                    f"{table.path} is ambiguous, as a column may be a coordinate or the row's "
-                    "number: name the coordinates x, y and, in space, z, or give --columns"
-                )
+    """Stop where a column could be spared, and its whole numbers may count the rows."""
+    is_xyz = table.path.suffix.lower() in _XYZ_FIRST
+    has_spare = table.width > 3 if is_xyz else points.shape[1] > min(dimensions)
+    if not has_spare or len(points) < 3:
+        return
+    is_whole = [(column == column.round()).all() for column in points.T]
+    rises = [(np.diff(column) > 0).all() for column in points.T]
+    # Numbers may start again with each part, or have been sorted out of their order.
+    stands_out = not is_xyz and is_whole[0] and not any(is_whole[1:]) and np.ptp(points[:, 0]) > 0
+    if stands_out or np.logical_and(is_whole, rises).any():
+        raise ValueError(
+            f"{table.path} is ambiguous, as a column may be a coordinate or the row's "
+            "number: name the coordinates x, y and, in space, z, or give --columns"
+        )
 
 
 def _group_name(label: str) -> str:
@@ -140,7 +151,7 @@ def _blanked(points: FloatArray, missing: Collection[str]) -> FloatArray:
 
 def _coordinate_columns(table: Table, dimensions: Sequence[int], key: int | None) -> list[int]:
     if table.header is not None:
-        columns = axis_columns(table)
+        columns = axis_columns(table, key)
     elif table.path.suffix.lower() in _XYZ_FIRST and key is None:
         columns = list(range(min(table.width, 3)))
     else:

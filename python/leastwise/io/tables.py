@@ -19,7 +19,15 @@ from leastwise._core.files import read_plain
 from leastwise._types import FloatArray
 from leastwise.io import _workbooks
 from leastwise.io._grids import NumberedRow, find_delimiter, lines_of, text_rows
-from leastwise.io._layout import SAMPLE_ROWS, bare_name, filled, find_header, gather, unit_of
+from leastwise.io._layout import (
+    SAMPLE_ROWS,
+    Layout,
+    bare_name,
+    filled,
+    find_layout,
+    gather,
+    unit_of,
+)
 from leastwise.io._numerals import (
     StoredNumber,
     grouping_doubt,
@@ -45,24 +53,31 @@ class Table:
     """The cells of a table, as text."""
 
     path: Path
-    header: list[str] | None
-    """The column names, if the file has any."""
-    width: int
-    _units: list[str]
+    _layout: Layout
     _delimiter: str | None
     """None in a workbook."""
     _rows: Callable[[], Iterator[NumberedRow]]
     _plain: tuple[str, int] | None
     """For the quick path: the text, and the number of lines above the data."""
 
+    @property
+    def header(self) -> list[str] | None:
+        """The column names, if the file has any."""
+        return self._layout.header
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return self._layout.width
+
     @cached_property
     def _cells(self) -> tuple[list[str], list[int]]:
-        return gather(self.path, self._rows(), self.width, is_sheet=not self._delimiter)
+        return gather(self.path, self._rows(), self._layout, is_sheet=not self._delimiter)
 
     @cached_property
     def _first_cells(self) -> list[str]:
         rows = islice(self._rows(), SAMPLE_ROWS)
-        return gather(self.path, rows, self.width, is_sheet=not self._delimiter)[0]
+        return gather(self.path, rows, self._layout, is_sheet=not self._delimiter)[0]
 
     @cached_property
     def columns(self) -> list[Sequence[str]]:
@@ -94,6 +109,8 @@ class Table:
         if (column := self.find(name)) is not None:
             return column
         if name.isdecimal() and 1 <= int(name) <= self.width:
+            if self.header and not self.header[0] and int(name) == 1:
+                raise ValueError(f"{self.path}: column 1 has no heading, and names the rows")
             return int(name) - 1
         if self.header is None:
             raise ValueError(
@@ -104,8 +121,10 @@ class Table:
 
     def unit(self, column: int) -> str | None:
         """Return the unit in a column's heading, or under it."""
-        under = "".join(self._units[column : column + 1]).strip("-()[] ")
-        return (self.header and unit_of(self.header[column])) or under or None
+        under = "".join(self._layout.units[column : column + 1]).strip("-()[] ")
+        unit = (self.header and unit_of(self.header[column])) or under
+        # That byte is the micro sign in every Latin code page.
+        return unit.replace("\udcb5", "µ") or None
 
     def quoted(self, text: str) -> str:
         """Quote a cell for a message or a result, unless its encoding is not known."""
@@ -264,18 +283,13 @@ def read_table(source: Source, *, names: Collection[str] = (), has_header: bool 
 
     top = list(islice(filled(rows()), SAMPLE_ROWS))
     if not any(looks_numeric(cell) for _, row in top for cell in row):
-        raise ValueError(f"{path} holds no table of numbers")
-    # R's write.table quotes the name of each row but no number, and gives the names no heading.
-    last = next(islice(lines_of(text), top[-1][0] - 1, None), "")
-    has_row_names = text[:1] == last[:1] == '"' and last.count('"') < 2 * len(top[-1][1])
-    header, units, start, width = find_header(
-        [row for _, row in top],
-        names,
-        delimiter,
-        has_header=has_header,
-        has_row_names=has_row_names,
-    )
-    if start == len(top):
+        raise ValueError(
+            f"{path} holds no table of numbers" if is_legible(text) else _not_utf8(path)
+        )
+    typed = dict(enumerate(islice(lines_of(text), top[-1][0]), 1))
+    cells, lines = [row for _, row in top], [typed.get(line, "") for line, _ in top]
+    layout = find_layout(cells, lines, names, delimiter, has_header=has_header)
+    if (start := layout.start) == len(top):
         raise ValueError(f"{path} has no rows under its header")
     skipped = top[start - 1][0] if start else 0
     plain = (text, skipped) if delimiter else None
@@ -283,4 +297,4 @@ def read_table(source: Source, *, names: Collection[str] = (), has_header: bool 
     def data() -> Iterator[NumberedRow]:
         return dropwhile(lambda numbered: numbered[0] <= skipped, rows())
 
-    return Table(path, header, width, units, delimiter, data, plain)
+    return Table(path, layout, delimiter, data, plain)
