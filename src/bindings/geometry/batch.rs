@@ -95,9 +95,13 @@ impl Batch {
     }
 
     /// The batch of the sets at these indices.
-    fn take(&self, indices: Vec<usize>) -> Self {
-        let fits = indices.into_iter().filter_map(|index| self.fits.get(index).cloned());
-        Self { kind: self.kind, fits: fits.collect() }
+    fn take(&self, indices: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let chosen = Array::<i64, Ix1>::read("indices", indices)?;
+        let (py, chosen) = (indices.py(), chosen.as_slice());
+        call(py, Pace::Quick, || {
+            let fits = chosen.iter().filter_map(|&index| self.fits.get(index as usize).cloned());
+            Ok(Self { kind: self.kind, fits: fits.collect() })
+        })
     }
 
     fn ok<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
@@ -119,13 +123,14 @@ impl Batch {
         let missing = || PyAttributeError::new_err(format!("these fits have no {name}"));
         let (_, shape) = layouts(self.kind).find(|one| one.0 == name).ok_or_else(missing)?;
         let size: usize = shape.iter().product();
-        let mut numbers = Vec::with_capacity(self.fits.len() * size);
-        for fit in &self.fits {
-            match fit {
-                Ok(fit) => append(fit, name, &mut numbers).ok_or_else(missing)?,
-                Err(_) => numbers.resize(numbers.len() + size, f64::NAN),
+        let numbers = call(py, Pace::Quick, || {
+            let mut numbers = Vec::with_capacity(self.fits.len() * size);
+            for (index, fit) in self.fits.iter().enumerate() {
+                fit.iter().for_each(|fit| _ = append(fit, name, &mut numbers));
+                numbers.resize((index + 1) * size, f64::NAN);
             }
-        }
+            Ok(numbers)
+        })?;
         let stack = ArrayD::from_shape_vec([vec![self.fits.len()], shape].concat(), numbers);
         Ok(frozen(py, stack.expect("an attribute fills its shape")))
     }
