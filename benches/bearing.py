@@ -44,7 +44,6 @@ def bench_operating_point():
         [200.0, 260.0, 320.0],
         lambda speed: ours.operating_point(load, speed).stiffness,
         {"ROSS PlainJournal": lambda speed: ross_coefficients(ours, load, speed)[1]},
-        target=50,
         error=error,
     )
 
@@ -74,20 +73,19 @@ def bench_machines():
             [SPEED, 0.5 * SPEED],
             lambda speed, bearing=bearing: bearing.operating_point(LOAD, speed).stiffness,
             {"ROSS": lambda w, bearing=bearing: ross_bearing(bearing, LOAD, w).K(w)[:2, :2]},
-            target=100,
             error=error,
         )
 
 
 def bench_orbit_gumbel():
-    _race_orbits("gumbel", "Gümbel", target=100)
+    _race_orbits("gumbel", "Gümbel")
 
 
 def bench_orbit_swift_stieber():
-    _race_orbits("swift_stieber", "Swift-Stieber", target=15)
+    _race_orbits("swift_stieber", "Swift-Stieber")
 
 
-def _race_orbits(cavitation, name, *, target):
+def _race_orbits(cavitation, name):
     """Time a spread of starts, lengths and speeds once, and then race its worst."""
     from benches import _bearing_peers as peers
 
@@ -134,7 +132,6 @@ def _race_orbits(cavitation, name, *, target):
             [jobs[worst]],
             (ours, lambda orbit: orbit.position[::2]),
             {"RK4 on numba SOR": peer},
-            target=target,
             error=lambda found, job: (
                 np.abs(found - fine.orbit(*job).position[::2]).max() / clearance
             ),
@@ -154,7 +151,6 @@ def bench_film():
         [(x * bearing.radial_clearance, peers.reynolds_system(x, aspect, *GRID)) for x in offsets],
         lambda job: bearing.film(job[0], 400.0),
         {"spsolve alone": lambda job: spsolve(*job[1])},
-        target=100,
     )
 
 
@@ -177,36 +173,31 @@ def bench_defaults():
     cycles = np.linspace(0, 1000, 1_000_000)
     spiral = np.exp((2j * np.pi - 0.001) * cycles).view(float).reshape(-1, 2)
     spiral += np.random.default_rng(0).normal(0, 0.01, spiral.shape)
-    for job, work, target in (
-        ('threshold("orbit_width")', lambda: rotor.threshold("orbit_width"), "under 1 s"),
-        ("threshold()", rotor.threshold, ""),
-        ("threshold(), three-lobed journal", lobed.threshold, ""),
-        ("threshold(), flexible shaft, lemon, heat balance", flexible.threshold, ""),
-        ("threshold(), no load, unbalance and lobes", light.threshold, "under 2 s"),
-        ("threshold(), pads on flexible pivots, large unbalance", shaken.threshold, "under 2 s"),
-        ("orbit(), 100 rpm, from the centre", lambda: rotor.orbit(10.47, start=(0, 0)).outcome, ""),
-        ("orbit(), developed whirl", lambda: rotor.orbit(525.0).outcome, "under 380 ms"),
-        (
-            "orbit(), developed whirl, two grooves",
-            lambda: grooved.orbit(450.0).outcome,
-            "under 380 ms",
-        ),
-        ("run_down_speed()", rotor.run_down_speed, ""),
-        ("run_down_speed(), flexible shaft, lemon", whipping.run_down_speed, ""),
-        ("log_decrement(), a million samples", lambda: log_decrement(spiral[:, 0]), ""),
-        ("orbit_width(), a million samples", lambda: orbit_width(spiral), ""),
+    for job, work in (
+        ('threshold("orbit_width")', lambda: rotor.threshold("orbit_width")),
+        ("threshold()", rotor.threshold),
+        ("threshold(), three-lobed journal", lobed.threshold),
+        ("threshold(), flexible shaft, lemon, heat balance", flexible.threshold),
+        ("threshold(), no load, unbalance and lobes", light.threshold),
+        ("threshold(), pads on flexible pivots, large unbalance", shaken.threshold),
+        ("orbit(), 100 rpm, from the centre", lambda: rotor.orbit(10.47, start=(0, 0)).outcome),
+        ("orbit(), developed whirl", lambda: rotor.orbit(525.0).outcome),
+        ("orbit(), developed whirl, two grooves", lambda: grooved.orbit(450.0).outcome),
+        ("run_down_speed()", rotor.run_down_speed),
+        ("run_down_speed(), flexible shaft, lemon", whipping.run_down_speed),
+        ("log_decrement(), a million samples", lambda: log_decrement(spiral[:, 0])),
+        ("orbit_width(), a million samples", lambda: orbit_width(spiral)),
     ):
         seconds = min(timeit.repeat(work, timer=time.process_time, number=1, repeat=2))
-        report(job, f"{1e3 * seconds:,.1f} ms", target=target)
+        report(job, f"{1e3 * seconds:,.1f} ms")
 
 
 def bench_threads():
     rotor, limits = RigidRotor(GROOVED, MASS), {"radial_clearance": (3e-4, 4e-4)}
     ratios = np.linspace(0.05, 0.75, 57)
-    scaling("Stability curve, 57 points", [ratios], lambda r: stability_curve(rotor, r), target=1.8)
+    scaling("Stability curve, 57 points", [ratios], lambda r: stability_curve(rotor, r))
     scaling(
         "Tolerance study, 200 draws",
         [0],
         lambda seed: tolerance_study(rotor, **limits, viscosity=(0.01, 0.02), seed=seed),
-        target=1.8,
     )

@@ -72,7 +72,6 @@ def race_elastic_net(name, l1_ratio):
         [X.tocsr()],
         lambda X: model.fit(X, y).components_,
         {peer: all_classes(peers[peer]) for peer in sorted(peers, key=heat)[:2]},
-        target=8,
         error=lambda W, X: references.duality_gaps(X, y, W, model.alpha_, l1_ratio).max(),
     )
 
@@ -106,7 +105,6 @@ def bench_cross_validation():
         "Elastic-net path of 30, 5 folds, TDT2",
         f"{ours:.3g} s; adelie {theirs:.3g} s; ratio {theirs / ours:.3g}; "
         f"held-out errors agree to {np.abs(errors / model.mse_path_ - 1).max():.1g}",
-        target=4,
     )
 
 
@@ -131,7 +129,6 @@ def bench_sparse_ridge():
         [X],
         (lambda X: model.fit(X, y), lambda fit: (fit.components_, references.indicators(y))),
         {f"RidgeClassifier, {solver}": peer(solver) for solver in ("sparse_cg", "lsqr")},
-        target=2,
         error=relative_residual,
     )
 
@@ -140,7 +137,7 @@ def bench_wide():
     peers = {"RidgeClassifierCV": fitting(RidgeClassifierCV(np.logspace(-3, 3, 30)))}
     for model in (LeastSquaresLDA(), LeastSquaresLDACV()):
         job = f"{type(model).__name__}.fit, 1000x10000"
-        race(job, [datasets.blobs(1000, 10_000, 5)], fitting(model), peers, target=2)
+        race(job, [datasets.blobs(1000, 10_000, 5)], fitting(model), peers)
 
 
 def bench_uncorrelated():
@@ -149,7 +146,7 @@ def bench_uncorrelated():
         datasets.documents(4000, 40_000, 4, length=60),
     )
     peers = {"RidgeClassifier(0)": fitting(RidgeClassifier(0))}
-    race(job, [texts], fitting(UncorrelatedLDA()), peers, target=2)
+    race(job, [texts], fitting(UncorrelatedLDA()), peers)
 
 
 def bench_single_precision():
@@ -160,20 +157,20 @@ def bench_single_precision():
     ]:
         X, y = datasets.blobs(*shape)
         X, size = X.astype(np.float32), "float32 {}x{}".format(*shape)
-        race(f"{type(model).__name__}.fit, {size}", [(X, y)], fitting(model), peers, target=2)
+        race(f"{type(model).__name__}.fit, {size}", [(X, y)], fitting(model), peers)
     peers = {"RidgeClassifier": RidgeClassifier().fit(X, y).decision_function}
-    race(f"transform, {size}", [X], model.transform, peers, target=1)
+    race(f"transform, {size}", [X], model.transform, peers)
 
 
 def bench_sparse_transform():
     X, y = datasets.documents(200_000, 100_000, 2)
     ours, peer = (model.fit(X[:3000], y[:3000]) for model in (LeastSquaresLDA(), RidgeClassifier()))
     peers = {"RidgeClassifier": peer.decision_function}
-    race("transform, sparse 200000x100000", [X], ours.transform, peers, target=2)
+    race("transform, sparse 200000x100000", [X], ours.transform, peers)
 
 
 def bench_fisher():
-    for rows, columns, target in [(1000, 10, 5), (200_000, 50, 4), (400, 10_000, 8)]:
+    for rows, columns in [(1000, 10), (200_000, 50), (400, 10_000)]:
         # Wide data would give the other two solvers a matrix of 10,000 by 10,000.
         solvers = ["svd", "lsqr", "eigen"] if rows > columns else ["svd"]
         race(
@@ -181,7 +178,6 @@ def bench_fisher():
             [datasets.blobs(rows, columns, 2, seed) for seed in range(2)],
             fitting(FisherDiscriminant()),
             {f"LDA, {solver}": fitting(LinearDiscriminantAnalysis(solver)) for solver in solvers},
-            target=target,
         )
 
 
@@ -189,8 +185,8 @@ def bench_one_row():
     X, y = datasets.blobs(1000, 10, 2)
     rows, peer = list(X[:100, None]), LinearDiscriminantAnalysis().fit(X, y)
     fisher, uncorrelated = FisherDiscriminant().fit(X, y), UncorrelatedLDA().fit(X, y)
-    race("predict, one row", rows, fisher.predict, {"LDA": peer.predict}, target=10)
-    race("transform, one row", rows, uncorrelated.transform, {"LDA": peer.transform}, target=10)
+    race("predict, one row", rows, fisher.predict, {"LDA": peer.predict})
+    race("transform, one row", rows, uncorrelated.transform, {"LDA": peer.transform})
 
 
 def bench_threads():

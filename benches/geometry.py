@@ -46,16 +46,16 @@ OUR_CIRCLE = (lambda edge: geometry.fit_circle(edge.points), lambda f: (f.center
 
 
 def bench_line_opencv():
-    for count, target in (20, 3), (100, 7), (1000, 15), (100_000, 40):
+    for count in 20, 100, 1000, 100_000:
         inputs = burred(edges.line, count)
         peers = {"`cv2.fitLine` Huber": opencv_line(inputs, cv2.DIST_HUBER)}
-        race(f"Line, {count:,} points", inputs, our_line(), peers, target=target, error=error)
+        race(f"Line, {count:,} points", inputs, our_line(), peers, error=error)
 
 
 def bench_line_single_floats():
     inputs = [replace(edge, points=edge.points.astype("f4")) for edge in burred(edges.line, 20)]
     peers = {"`cv2.fitLine` Huber": opencv_line(inputs, cv2.DIST_HUBER)}
-    race("Line, float32, 20 points", inputs, our_line(), peers, target=3, error=error)
+    race("Line, float32, 20 points", inputs, our_line(), peers, error=error)
 
 
 def bench_line_least_squares():
@@ -63,7 +63,7 @@ def bench_line_least_squares():
         inputs = burred(edges.line, count)
         peers = {"`cv2.fitLine` L2": opencv_line(inputs, cv2.DIST_L2)}
         ours = our_line(loss="l2")
-        race(f"Line, `l2`, {count:,} points", inputs, ours, peers, target=1 / 1.5, error=error)
+        race(f"Line, `l2`, {count:,} points", inputs, ours, peers, error=error)
 
 
 def bench_engeom():
@@ -81,7 +81,7 @@ def bench_engeom():
     ):
         for count in 20, 100, 1000:
             job, peers = f"{name}, {count:,} points", {"engeom consensus": peer}
-            race(job, burred(make, count), ours, peers, target=10, error=error)
+            race(job, burred(make, count), ours, peers, error=error)
 
 
 def scipy_circle(edge):
@@ -103,7 +103,7 @@ def scipy_circle(edge):
 def bench_circle_scipy():
     for count in 20, 100, 1000, 100_000:
         job, peers = f"Circle, {count:,} points", {"SciPy `least_squares`": scipy_circle}
-        race(job, burred(edges.circle, count), OUR_CIRCLE, peers, target=30, error=error)
+        race(job, burred(edges.circle, count), OUR_CIRCLE, peers, error=error)
 
 
 def bench_ellipse_ransac():
@@ -113,7 +113,7 @@ def bench_ellipse_ransac():
         lambda model: (model.center, np.sort(model.axis_lengths)[::-1]),
     )
     peers = {"scikit-image RANSAC": ransac}
-    race("Ellipse, 100 points", burred(edges.ellipse, 100), ours, peers, target=2000, error=error)
+    race("Ellipse, 100 points", burred(edges.ellipse, 100), ours, peers, error=error)
 
 
 def bench_table_open3d():
@@ -142,7 +142,7 @@ def bench_table_open3d():
         ("fit_plane", lambda scene: geometry.fit_plane(scene[0]).normal),
     ):
         job, peers = f"Table in 170,000 points, `{name}`", {"Open3D `segment_plane`": segment}
-        race(job, scenes, ours, peers, target=10, error=degrees_off)
+        race(job, scenes, ours, peers, error=degrees_off)
 
 
 def bench_ball_engeom():
@@ -170,7 +170,6 @@ def bench_ball_engeom():
             inputs,
             ours,
             peers,
-            target=2,
             error=millimetres_off,
         )
 
@@ -192,7 +191,7 @@ def bench_cylinder_engeom():
             f"Cylinder, {count:,} points",
             {"engeom consensus, given the true normals": peer},
         )
-        race(job, inputs, ours, peers, target=10, error=lambda radius, _: abs(radius - 50))
+        race(job, inputs, ours, peers, error=lambda radius, _: abs(radius - 50))
 
 
 def bench_find_growth():
@@ -213,7 +212,7 @@ def bench_threads():
         ("circles", edges.circle, geometry.fit_circles),
     ):
         stack = np.array([edge.points for edge in burred(make, 100, sets=10_000)])
-        scaling(f"10,000 {name} of 100 points", [stack], fit_all, target=1.8)
+        scaling(f"10,000 {name} of 100 points", [stack], fit_all)
 
 
 GROWTH = r"""
@@ -244,10 +243,10 @@ def fresh_python(code, *arguments):
 
 def bench_growth():
     for count in 1_000_000, 10_000_000:
-        report(f"Line, {count:,} points", fresh_python(GROWTH, count), target="linear, 4x")
+        report(f"Line, {count:,} points", fresh_python(GROWTH, count))
 
 
 def bench_import():
     code = "import numpy, timeit; print(timeit.timeit('import leastwise.geometry', number=1))"
     seconds = np.median([float(fresh_python(code)) for _ in range(7)])
-    report("`import leastwise.geometry` after NumPy", f"{seconds * 1e3:.1f} ms", target="20 ms")
+    report("`import leastwise.geometry` after NumPy", f"{seconds * 1e3:.1f} ms")

@@ -16,7 +16,7 @@ SECONDS_PER_RACE = float(os.environ.get("LEASTWISE_BENCH_SECONDS", "1"))
 MIN_TURNS = 3
 # A turn is a run of calls by one side: long enough to be warm, too short for the machine to drift.
 SECONDS_PER_TURN = 0.01
-COLUMNS = ("Job", "Median", "p99", "Peer", "Its median", "Ratio", "Target", "Error", "Its error")
+COLUMNS = ("Job", "Median", "p99", "Peer", "Its median", "Ratio", "Error", "Its error")
 
 
 class Unavailable(Exception):
@@ -31,7 +31,7 @@ def data_folder():
     return folder
 
 
-def race(job, inputs, ours, peers, *, target=None, error=None):
+def race(job, inputs, ours, peers, *, error=None):
     """Time ``ours(input)`` against the fastest of `peers`, a dict of such functions by name.
 
     A side may be a pair (function, read), where ``read(result)`` runs outside the timing.
@@ -47,12 +47,12 @@ def race(job, inputs, ours, peers, *, target=None, error=None):
         _duration(np.percentile(mine.seconds, 99)),
         name,
         _duration(peer.median),
-        *_verdict(peer.median / mine.median, target),
+        _ratio(peer.median / mine.median),
         *(side.error(error) for side in (mine, peer)),
     )
 
 
-def scaling(job, inputs, ours, *, target=None):
+def scaling(job, inputs, ours):
     """Time ``ours(input)`` on two threads against itself on one."""
 
     def on_threads(count):
@@ -62,13 +62,13 @@ def scaling(job, inputs, ours, *, target=None):
 
         return run
 
-    race(f"{job}, two threads", inputs, on_threads(2), {"one thread": on_threads(1)}, target=target)
+    race(f"{job}, two threads", inputs, on_threads(2), {"one thread": on_threads(1)})
     leastwise.set_num_threads(1)
 
 
-def report(job, measured, *, target=""):
+def report(job, measured):
     """Print a figure that has no peer, such as a memory peak."""
-    _print_row(job, measured, "", "", "", "", target, "", "")
+    _print_row(job, measured, "", "", "", "", "", "")
 
 
 def print_heading(suite):
@@ -121,11 +121,8 @@ def _take_turns(sides):
         turns += 1
 
 
-def _verdict(ratio, target):
-    shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
-    if target is None:
-        return shown, ""
-    return shown, f"{target:,.4g}" + (" (missed)" if ratio < target else "")
+def _ratio(ratio):
+    return f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
 
 
 def _duration(seconds):

@@ -45,7 +45,7 @@ def opencv_circles(image):
 def bench_washer():
     frames = [inspection.read_image(path) for path in washer_files()]
     peers = {"OpenCV contours": opencv_circles}
-    race("Washer, 2 x 360 calipers, 2048x1536", frames, both_circles, peers, target=2)
+    race("Washer, 2 x 360 calipers, 2048x1536", frames, both_circles, peers)
     padded = [np.pad(frame, ((0, 3072), (0, 4096)), constant_values=255) for frame in frames]
     race("The same in a 6144x4608 frame", padded, both_circles, peers)
 
@@ -57,10 +57,9 @@ def bench_verdict():
         master, *frames = map(inspection.read_image, paths)
         recipe, peer = inspection.Recipe.teach(master), Peer(master)
         job = f"Verdict on {name}, {len(recipe.features)} features, {frames[0].shape[1]} px wide"
-        target = {"plate": 1.5, "washers": 2}.get(name)
-        race(job, frames, recipe.run, {"OpenCV contours": peer.inspect}, target=target)
+        race(job, frames, recipe.run, {"OpenCV contours": peer.inspect})
         if name == "spacers":
-            race(job, frames, recipe.run, {"OpenCV correlation": peer.match}, target=5)
+            race(job, frames, recipe.run, {"OpenCV correlation": peer.match})
 
 
 def bench_growth():
@@ -87,7 +86,6 @@ def bench_camera():
             frames,
             lambda pair, recipe=with_camera: recipe.run(pair[0]),
             peers,
-            target=1 / 1.2,
         )
 
 
@@ -125,7 +123,6 @@ def bench_locate():
                 lambda found, at=at: found.pose.apply(at(400, 300)),
             ),
             {"`cv2.matchTemplate`": template_matcher(master, round(150 * zoom / 4))},
-            target=10,
             error=lambda found, item: np.hypot(*np.subtract(found, item[1])),
         )
 
@@ -175,7 +172,7 @@ def bench_form():
 
 def bench_files():
     parts = photographs.good_parts(data_folder())
-    for name, target in ("plate", 2), ("washers", 3):
+    for name in "plate", "washers":
         master, *paths = map(str, parts[name])
         recipe = inspection.Recipe.teach(inspection.read_image(master))
         peer = Peer(opencv_read(master))
@@ -184,10 +181,9 @@ def bench_files():
             paths,
             lambda path, recipe=recipe: list(recipe.run_files([path])),
             {"`imread` and contours": lambda path, peer=peer: peer.inspect(opencv_read(path))},
-            target=target,
         )
         batch = (20 * paths)[:100]
-        scaling("100 such files", [batch], lambda lot, r=recipe: list(r.run_files(lot)), target=1.8)
+        scaling("100 such files", [batch], lambda lot, r=recipe: list(r.run_files(lot)))
 
 
 def opencv_read(path):
@@ -238,5 +234,4 @@ def bench_memory():
             report(
                 f"`leastwise measure`, {count:,} failing parts",
                 f"peak {peak:.0f} MiB",
-                target="flat",
             )

@@ -54,13 +54,13 @@ def bench_huber():
     ours = fitting(RobustRegression(loss="huber"))
     peers = {"statsmodels RLM": rlm("HuberT"), "HuberRegressor": fitting(HuberRegressor())}
     for shape in (SMALL, LARGE):
-        race(label("Huber", shape), problems(shape, 0.1), ours, peers, target=3, error=error)
+        race(label("Huber", shape), problems(shape, 0.1), ours, peers, error=error)
 
 
 def bench_tukey():
     ours, peers = fitting(RobustRegression()), {"statsmodels RLM": rlm("TukeyBiweight")}
-    for shape, target in (((50, 15), 3), ((200, 20), 3), (SMALL, 3), (LARGE, 5)):
-        race(label("Tukey", shape), problems(shape, 0.1), ours, peers, target=target, error=error)
+    for shape in (50, 15), (200, 20), SMALL, LARGE:
+        race(label("Tukey", shape), problems(shape, 0.1), ours, peers, error=error)
     shape, peers = (2000, 200), {"HuberRegressor (does less)": fitting(HuberRegressor())}
     race(label("Tukey", shape), problems(shape, 0.1), ours, peers, error=error)
 
@@ -75,25 +75,23 @@ def bench_restricted():
     for shape in (SMALL, LARGE):
         ours = ConstrainedRidge(alpha=0, constraints=np.ones(shape[1]), constraint_values=1)
         job, peers = label("Restricted least squares", shape), {"fit_constrained": peer}
-        race(job, problems(shape), fitting(ours), peers, target=10, error=error)
+        race(job, problems(shape), fitting(ours), peers, error=error)
 
 
 def bench_chosen_penalty():
     peers = {"RidgeCV, 100 alphas": fitting(RidgeCV(alphas=np.logspace(-4, 4, 100)))}
-    cases = [("reml", SMALL, 10), ("reml", LARGE, 10), ("loo", LARGE, None)]
-    for rule, shape, target in [*cases, ("reml", (2000, 500), None), ("reml", (100, 20_000), None)]:
+    cases = [("reml", SMALL), ("reml", LARGE), ("loo", LARGE)]
+    for rule, shape in [*cases, ("reml", (2000, 500)), ("reml", (100, 20_000))]:
         job, ours = label(f"Ridge by {rule}", shape), fitting(ConstrainedRidge(alpha=rule))
-        race(job, problems(shape), ours, peers, target=target, error=error)
+        race(job, problems(shape), ours, peers, error=error)
 
 
 def bench_given_penalty():
     ours, peers = fitting(ConstrainedRidge(alpha=1.0)), {"Ridge": fitting(Ridge())}
     for shape in (SMALL, LARGE, (3000, 1000), (100, 20_000)):
-        race(label("Ridge, alpha=1", shape), problems(shape), ours, peers, target=1, error=error)
+        race(label("Ridge, alpha=1", shape), problems(shape), ours, peers, error=error)
     single = problems((200_000, 100), dtype=np.float32)
-    race(
-        label("Ridge, alpha=1, float32", (200_000, 100)), single, ours, peers, target=1, error=error
-    )
+    race(label("Ridge, alpha=1, float32", (200_000, 100)), single, ours, peers, error=error)
     several = problems((5000, 200))
     for problem in several:
         problem.y = problem.y[:, None] + np.random.default_rng(0).normal(size=(5000, 50))

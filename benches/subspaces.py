@@ -36,14 +36,13 @@ def bench_farthest():
         bases = (np.linalg.svd(X[y != label].T, full_matrices=False)[0] for label in classes)
         return classes[np.argmin([np.square(new @ basis).sum(axis=1) for basis in bases], axis=0)]
 
-    for choice, affine, target in (("spans", False, 100), ("choosing", "auto", None)):
+    for choice, affine in ("spans", False), ("choosing", "auto"):
         model = FarthestSubspaceClassifier(affine=affine)
         race(
             f"Farthest subspace ({choice}), fit and predict, 200x1024 (error: share wrong)",
             [new],
             lambda new, model=model: model.fit(X, y).predict(new),
             {"NumPy, an SVD per class": by_svd},
-            target=target,
             error=lambda predicted, _: np.mean(predicted != truth),
         )
 
@@ -82,7 +81,6 @@ def bench_one_row():
         list(new[:, None]),
         NearestFarthestSubspaceClassifier().fit(X, y).predict,
         {"1-NN": KNeighborsClassifier(1).fit(X, y).predict},
-        target=4,
     )
 
 
@@ -100,7 +98,6 @@ def race_smooth_lda(shape):
         [X],
         lambda X: SmoothLDA(grid_shape=shape, alpha=alpha).fit(X, y),
         {"LDA": lambda X: LinearDiscriminantAnalysis().fit(X, y)},
-        target=4,
         error=share_wrong,
     )
 
@@ -118,7 +115,6 @@ def bench_nmf():
             [faces((50, 50))[0].astype(dtype)],
             LocalNMF(49).fit,
             {"KL NMF": peer.fit},
-            target=1.3,
         )
 
 

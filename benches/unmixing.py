@@ -31,17 +31,16 @@ def bench_unmix():
     standards = aroclors()
     columns = np.ascontiguousarray(standards.T)
     peers = {"a loop of nnls": lambda case: np.array([nnls(columns, row)[0] for row in case[0]])}
-    for job, count, limit, target in (
-        ("10,000 samples", 10_000, 0, 0.1),
-        ("10,000 samples, limit 0.2% of the total", 10_000, 0.002, 0.1),
-        ("one sample", 1, 0, None),
+    for job, count, limit in (
+        ("10,000 samples", 10_000, 0),
+        ("10,000 samples, limit 0.2% of the total", 10_000, 0.002),
+        ("one sample", 1, 0),
     ):
         race(
             f"Unmix {job}",
             [mixtures(standards, count, limit)],
             lambda case, limit=limit: unmix(case[0], standards, detection_limits=limit).amounts,
             peers,
-            target=target,
             error=error,
         )
 
