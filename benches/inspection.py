@@ -182,7 +182,7 @@ def bench_files():
             lambda path, recipe=recipe: list(recipe.run_files([path])),
             {"`imread` and contours": lambda path, peer=peer: peer.inspect(opencv_read(path))},
         )
-        batch = (20 * paths)[:100]
+        batch = (50 * paths)[:100]
         scaling("100 such files", [batch], lambda lot, r=recipe: list(r.run_files(lot)))
 
 
