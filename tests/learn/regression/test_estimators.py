@@ -159,5 +159,8 @@ def test_released_models_predict_as_they_did(path):
         assert_allclose(model.predict(X), predictions)
         assert_allclose(model.covariance_, covariance)
         assert_allclose(model.standard_errors_**2, covariance.diagonal())
-        with pytest.raises(ValueError, match="earlier release"):
-            model.predict_interval(X)
+        if path.name.startswith("0.1.0"):
+            with pytest.raises(ValueError, match="earlier release"):
+                model.predict_interval(X)
+        else:
+            assert np.isfinite(model.predict_interval(X)).all()
