@@ -1,12 +1,15 @@
 """Workbooks as people keep them."""
 
 import datetime
+import json
 import tracemalloc
 
 import openpyxl
 import pytest
+from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 
+from leastwise.cli import main
 from leastwise.io.laboratory import read_samples_and_standards
 from leastwise.io.points import read_points
 from leastwise.io.tables import Source
@@ -82,20 +85,31 @@ def test_a_note_to_the_left_or_below_is_ignored(tmp_path):
     assert_array_equal(read(path)[""][:, ::-1], POINTS)
 
 
+def test_samples_and_standards_may_share_a_workbook(tmp_path):
+    peaks = ["sample", "A", "B", "C"]
+    sheets = {"site": [peaks, ["pier", 2, 4, 6]], "known": [peaks, ["one", 1, 2, 3]]}
+    path = str(workbook(tmp_path / "a.xlsx", **sheets))
+    options = ["--sheet", "site", "--standards-sheet", "known", "--json"]
+    (found,) = json.loads(
+        CliRunner().invoke(main, ["unmix", path, "--standards", path, *options]).stdout
+    )
+    assert (found["sample"], found["amounts"]) == ("pier", {"one": pytest.approx(12)})
+
+
 def test_limits_are_read_however_they_are_shown(tmp_path):
     peaks = ["sample", "A", "B", "C", "D"]
-    standards = Source(workbook(tmp_path / "d.xlsx", data=[peaks, ["one", 1, 2, 3, 4]]))
+    standards = workbook(tmp_path / "d.xlsx", data=[peaks, ["one", 1, 2, 3, 4]])
     book = openpyxl.load_workbook(workbook(tmp_path / "s.xlsx", data=[peaks, ["s", 1.234, 2.5]]))
     book["data"]["D2"] = "<0,05"
     book.save(tmp_path / "comma.xlsx")
     book["data"]["D2"], book["data"]["D2"].number_format = 0.05, '"<"0.00'
     book.save(tmp_path / "format.xlsx")
     for name in "comma.xlsx", "format.xlsx":
-        found, _ = read_samples_and_standards(Source(tmp_path / name), standards)
+        found, _ = read_samples_and_standards(tmp_path / name, standards)
         assert_array_equal(found.values[0, :3], [1.234, 2.5, 0])
         assert found.limits[0, 2] == 0.05
 
     book["data"]["B2"] = "#DIV/0!"
     book.save(tmp_path / "error.xlsx")
     with pytest.raises(ValueError, match="#DIV/0!"):
-        read_samples_and_standards(Source(tmp_path / "error.xlsx"), standards)
+        read_samples_and_standards(tmp_path / "error.xlsx", standards)

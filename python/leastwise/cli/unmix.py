@@ -15,9 +15,9 @@ from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_o
 from leastwise.cli.output import Failure, flatten, print_table, protect_inputs, write_csv
 from leastwise.cli.pictures import picture
 from leastwise.io._congeners import congeners
+from leastwise.io._results import Results
 from leastwise.io.laboratory import read_samples_and_standards
 from leastwise.io.results import Row, json_rows
-from leastwise.io.tables import Source
 from leastwise.unmixing._names import listed
 
 _BY_SOURCE = ("fractions", "fraction_standard_errors", "amounts")
@@ -61,8 +61,13 @@ def unmix(
     <0.05 and the qualifier U are non-detects; an empty cell was not measured.
     """
     protect_inputs([output, plot], [samples, standards])
-    files = Source(samples, encoding, sheet), Source(standards, encoding, standards_sheet)
-    result = _unmix_files(*files, unmatched, groups)
+    measured, profiles = read_samples_and_standards(
+        samples, standards, groups, encoding=encoding, sheets=(sheet, standards_sheet)
+    )
+    source, count = Counter(profiles.samples).most_common(1)[0] if profiles.samples else ("", 0)
+    if count > 1:
+        raise ValueError(f"{standards} has more than one standard called {source!r}")
+    result = _unmix_tables(samples, measured, profiles, unmatched)
     records = _records(result)
     if output:
         write_csv(output, [flatten(record) for record in records])
@@ -92,13 +97,9 @@ def unmix(
         click.echo(message, err=True)
 
 
-def _unmix_files(
-    samples: Source, standards: Source, unmatched: Literal["raise", "drop"], groups: str | None
+def _unmix_tables(
+    path: Path, measured: Results, profiles: Results, unmatched: Literal["raise", "drop"]
 ) -> unmixing.Unmixing:
-    measured, profiles = read_samples_and_standards(samples, standards, groups)
-    source, count = Counter(profiles.samples).most_common(1)[0] if profiles.samples else ("", 0)
-    if count > 1:
-        raise ValueError(f"{standards.path} has more than one standard called {source!r}")
     result = unmixing.unmix(
         dict(zip(measured.peaks, measured.values.T, strict=True)),
         dict(zip(profiles.peaks, profiles.values.T, strict=True)),
@@ -110,8 +111,8 @@ def _unmix_files(
     unused = [p for p in measured.peaks if not fitted.issuperset(congeners(p, bare=True) or [p])]
     notes = [f"{len(unused)} peak(s) that the standards lack or do not resolve: {listed(unused)}"]
     for note in (*measured.notes, *notes[: len(unused)]):
-        click.echo(f"Left out of {samples.path}: {note}.", err=True)
-    sources = result.sources if groups else tuple(profiles.samples)
+        click.echo(f"Left out of {path}: {note}.", err=True)
+    sources = result.sources if profiles.groups else tuple(profiles.samples)
     return replace(result, samples=tuple(measured.samples), sources=sources)
 
 

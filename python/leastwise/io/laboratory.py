@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
@@ -43,19 +44,27 @@ Parts = set[int | str]
 
 
 def read_samples_and_standards(
-    samples: Source, standards: Source, groups: str | None = None
+    samples: Path,
+    standards: Path,
+    groups: str | None = None,
+    *,
+    encoding: str | None = None,
+    sheets: tuple[str | None, str | None] = (None, None),
 ) -> tuple[Results, Results]:
     """Read both tables. A peak that they spell differently gets the samples' spelling in both.
 
     `groups` is the heading under which the standards' table names the source of each.
     """
-    layouts = [_layouts(samples, None), _layouts(standards, groups)]
+    layouts = [
+        _layouts(Source(samples, encoding, sheets[0]), None),
+        _layouts(Source(standards, encoding, sheets[1]), groups),
+    ]
     first, second = max(product(*layouts), key=lambda pair: _overlap(pair[0].names, pair[1].names))
     if not (shared := _parts(first.names) & _parts(second.names)):
         for layout in first, second:
             layout.table.quoted("".join(layout.table.header or ()))
         raise ValueError(
-            f"{samples.path} and {standards.path} name no peak in common: "
+            f"{samples} and {standards} name no peak in common: "
             "each needs the peaks' names in its header, or in a column"
         )
     profiles = second.read(shared)
@@ -69,7 +78,7 @@ def read_samples_and_standards(
     largest = np.fmax.reduce(profiles.values, axis=1, keepdims=True, initial=0.0)
     for row, column in np.argwhere(~(profiles.values >= -_BLANK_SHARE * largest)):
         raise ValueError(
-            f"{standards.path}: {profiles.samples[row]!r} needs a value of at least 0 for "
+            f"{standards}: {profiles.samples[row]!r} needs a value of at least 0 for "
             f"{profiles.peaks[column]!r}: write 0 or ND where a standard lacks a peak"
         )
     return measured, replace(profiles, peaks=peaks, values=profiles.values.clip(min=0))
