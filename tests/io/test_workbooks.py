@@ -85,6 +85,12 @@ def test_a_note_to_the_left_or_below_is_ignored(tmp_path):
     assert_array_equal(read(path)[""][:, ::-1], POINTS)
 
 
+def test_a_sample_without_results_is_no_note(tmp_path):
+    standards = workbook(tmp_path / "d.xlsx", data=[["sample", "A", "B"], ["one", 1, 2]])
+    samples = workbook(tmp_path / "s.xlsx", data=[[None, "A", "B"], ["pier", 1, 2], ["lost"]])
+    assert read_samples_and_standards(samples, standards)[0].samples == ["pier", "lost"]
+
+
 def test_samples_and_standards_may_share_a_workbook(tmp_path):
     peaks = ["sample", "A", "B", "C"]
     sheets = {"site": [peaks, ["pier", 2, 4, 6]], "known": [peaks, ["one", 1, 2, 3]]}

@@ -123,7 +123,8 @@ def find_layout(
         rows = [_resplit(*both, names, pattern) for both in zip(rows, lines, strict=True)]
         header, units, start = _find_header(rows, pattern, names, delimiter, has_header)
     width = len(header) if header else pattern.width
-    taken = {at for at, cell in enumerate(header or rows[pattern.whole_rows[-1]]) if cell}
+    typical = rows[pattern.whole_rows[-1]]
+    taken = {at for row in (header, typical) for at, cell in enumerate(row) if cell}
     first, end = min(pattern.numeric), max(pattern.numeric) + 1
     while first - 1 in taken:
         first -= 1
