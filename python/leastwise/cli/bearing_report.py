@@ -11,9 +11,9 @@ import numpy as np
 
 from leastwise.bearing import FlexibleRotor, JournalBearing, Oil, Rotor
 from leastwise.bearing._units import RPM
-from leastwise.cli.output import flatten, print_table, write_csv
+from leastwise.cli.output import flatten, print_table
 from leastwise.cli.pictures import picture
-from leastwise.io.results import NumberRows, Row, to_json
+from leastwise.io.results import NumberRows, Row, to_json, write_csv
 
 # For people: the unit in which a quantity is shown, and that unit's size in SI.
 _SHOWN_IN = {

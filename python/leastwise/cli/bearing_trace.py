@@ -100,7 +100,7 @@ def _record(table: Table, rate: str | None) -> tuple[list[str], FloatArray, floa
 
     numbers = table.labelled_numbers([time, *probes.values()], None)[0]
     times, unit = numbers[:, 0], table.unit(time) or "s"
-    table.quoted(unit)
+    table.require_legible([unit])
     step = (times[-1] - times[0]) / max(len(times) - 1, 1)
     # Rounded times pass, and a lost sample does not.
     stray = np.abs(times - times[0] - step * np.arange(len(times)))

@@ -10,10 +10,10 @@ import numpy as np
 from leastwise import geometry
 from leastwise.cli import _points
 from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option, table_options
-from leastwise.cli.output import Failure, flatten, print_table, protect_inputs, write_csv
+from leastwise.cli.output import Failure, flatten, print_table, protect_inputs
 from leastwise.cli.pictures import picture
 from leastwise.io.points import read_points
-from leastwise.io.results import Row, to_json
+from leastwise.io.results import Row, to_json, write_csv
 from leastwise.io.tables import Source
 
 _MAX_PLOTTED = 24

@@ -9,12 +9,13 @@ import click
 
 from leastwise import FitError, __version__, inspection
 from leastwise.cli.options import INPUT_FILE, OUTPUT_FILE, json_option, output_option, table_options
-from leastwise.cli.output import Failure, print_table, protect_inputs, write_csv
+from leastwise.cli.output import Failure, print_table, protect_inputs
 from leastwise.cli.pictures import embedded
+from leastwise.cli.templates import render
 from leastwise.inspection import GaugeStudy
 from leastwise.inspection._studies import STUDY_SIGMAS
 from leastwise.io.replacing import replace_file
-from leastwise.io.results import legible_name, to_json
+from leastwise.io.results import legible_name, to_json, write_csv
 from leastwise.io.tables import Source, read_table
 
 _SUMMARY = ("percent_grr", "percent_tolerance", "categories", "is_pooled")
@@ -74,7 +75,7 @@ def gauge_study(
     if output:
         write_csv(output, rows)
     if report:
-        replace_file(report, _page(study, table, value).encode(errors="replace"))
+        replace_file(report, _page(study, table, value))
 
 
 def _rounded(cell: object) -> object:
@@ -105,8 +106,7 @@ def _verdict(study: GaugeStudy) -> str:
     return f"R&R is {' and '.join(shares)}. Distinct categories: {study.categories}{few}."
 
 
-def _page(study: GaugeStudy, table: Path, value: str) -> str:
-    import jinja2
+def _page(study: GaugeStudy, table: Path, value: str) -> bytes:
 
     from leastwise.plot._studies import charts_of, gauge_chart
 
@@ -119,9 +119,8 @@ def _page(study: GaugeStudy, table: Path, value: str) -> str:
         embedded(partial(draw, chart), "png", figsize=(5.5, 3.4), dpi=150, layout="constrained")
         for chart in charts_of(study)
     ]
-    loader = jinja2.PackageLoader("leastwise.cli", ".")
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    return templates.get_template("gauge_study.html").render(
+    return render(
+        "gauge_study.html",
         study=study,
         table=legible_name(table.name),
         value=value,

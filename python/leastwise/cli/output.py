@@ -1,4 +1,4 @@
-"""What commands print and write: a table for people, JSON for programs, and CSV."""
+"""What commands print, how they fail, and what they must not write over."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
@@ -8,8 +8,7 @@ from typing import Any
 import click
 import numpy as np
 
-from leastwise.io import results
-from leastwise.io.results import NumberRows, Row
+from leastwise.io.results import Row, column_names
 
 
 class Failure(click.ClickException):
@@ -59,39 +58,33 @@ def _entry_names(name: str, axes: tuple[str, ...], shape: tuple[int, ...]) -> li
 
 def print_table(rows: Sequence[Row]) -> None:
     """Print rows of scalars in aligned columns, numbers to the right."""
-    columns = []
-    for name in _column_names(rows):
+    columns, widths = [], []
+    for name in column_names(rows):
         values = [row.get(name) for row in rows]
-        cells = list(map(_readable, [name, *values]))
-        align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
-        width = max(map(len, cells))
-        columns.append([align(cell, width) for cell in cells])
-    click.echo("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
+        columns.append(list(map(_readable, [name, *values])))
+        width = max(map(len, columns[-1]))
+        widths.append(-width if any(isinstance(value, str) for value in values) else width)
+    click.echo("\n".join(_aligned(cells, widths) for cells in zip(*columns, strict=True)))
 
 
 def streamed_table(widths: Mapping[str, int], echo: Callable[[str], None]) -> Callable[[Row], None]:
     """Print a heading, and give a function that prints a row. A negative width aligns left."""
+    room = [
+        min(width, -len(name)) if width < 0 else max(width, len(name))
+        for name, width in widths.items()
+    ]
 
     def write(row: Row) -> None:
-        cells = []
-        for name, width in widths.items():
-            align = str.ljust if width < 0 else str.rjust
-            cells.append(align(_readable(row.get(name)), max(abs(width), len(name))))
-        echo("  ".join(cells).rstrip())
+        echo(_aligned([_readable(row.get(name)) for name in widths], room))
 
     write({name: name for name in widths})
     return write
 
 
-def write_csv(path: Path, rows: Sequence[Row]) -> None:
-    """Write rows of scalars."""
-    results.write_csv(
-        path, rows.names if isinstance(rows, NumberRows) else _column_names(rows), rows
-    )
-
-
-def _column_names(rows: Sequence[Row]) -> list[str]:
-    return list(dict.fromkeys(name for row in rows for name in row))
+def _aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
+    pairs = zip(cells, widths, strict=True)
+    padded = (cell.ljust(-width) if width < 0 else cell.rjust(width) for cell, width in pairs)
+    return "  ".join(padded).rstrip()
 
 
 def _readable(value: object) -> str:

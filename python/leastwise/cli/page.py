@@ -11,14 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from leastwise import __version__
 from leastwise.cli import page_pictures, rows
+from leastwise.cli.templates import render
 from leastwise.inspection import Recipe, Report, capability
 from leastwise.io.replacing import replace_file
-from leastwise.io.results import Row, legible_name
+from leastwise.io.results import Row
 
 # Caps by status, which keep memory and the page small. The CSV has every part.
 _MAX_PICTURES = {"fail": 16, "error": 8, "pass": 1}
@@ -78,21 +78,13 @@ def batch_page(path: Path, recipe: Recipe, expected: int) -> Iterator[Batch]:
             yield batch
         finally:
             if batch.verdicts or not path.exists():
-                replace_file(path, _render(batch, expected).encode(errors="replace"))
+                replace_file(path, _render(batch, expected))
 
 
-def _render(batch: Batch, expected: int) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("leastwise.cli", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    templates.filters["number"] = lambda x, style=".6g": (
-        "\N{EN DASH}" if x is None or x != x else format(x, style)
-    )
-    templates.filters["filename"] = legible_name
+def _render(batch: Batch, expected: int) -> bytes:
     checks = [_summary(batch, name) for name in batch.recipe.checks]
-    return templates.get_template("page.html").render(
+    return render(
+        "page.html",
         batch=batch,
         ended=datetime.now().astimezone(),
         recipe_name=batch.recipe._path.name,

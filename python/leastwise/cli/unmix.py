@@ -12,12 +12,12 @@ import numpy as np
 from leastwise import unmixing
 from leastwise._jobs import with_progress
 from leastwise.cli.options import INPUT_FILE, json_option, output_option, plot_option, table_options
-from leastwise.cli.output import Failure, flatten, print_table, protect_inputs, write_csv
+from leastwise.cli.output import Failure, flatten, print_table, protect_inputs
 from leastwise.cli.pictures import picture
 from leastwise.io._congeners import congeners
 from leastwise.io._results import Results
 from leastwise.io.laboratory import read_samples_and_standards
-from leastwise.io.results import Row, json_rows
+from leastwise.io.results import Row, json_rows, write_csv
 from leastwise.unmixing._names import listed
 
 _BY_SOURCE = ("fractions", "fraction_standard_errors", "amounts")

@@ -8,6 +8,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
 
+from leastwise.io.text import UNDECODED
+
 NumberedRow: TypeAlias = tuple[int, list[str]]
 
 _SAMPLE_LINES = 40
@@ -44,7 +46,7 @@ def find_delimiter(text: str) -> str:
     from clevercsv import Sniffer
 
     # It cannot take undecoded bytes, which are letters here like any others.
-    letters = re.sub("[\udc80-\udcff]", "a", "\n".join(sample))
+    letters = UNDECODED.sub("a", "\n".join(sample))
     dialect = Sniffer().sniff(letters + "\n", delimiters=",; \t")
     return dialect.delimiter if dialect and dialect.delimiter else " "
 

@@ -62,7 +62,7 @@ def read_samples_and_standards(
     first, second = max(product(*layouts), key=lambda pair: _overlap(pair[0].names, pair[1].names))
     if not (shared := _parts(first.names) & _parts(second.names)):
         for layout in first, second:
-            layout.table.quoted("".join(layout.table.header or ()))
+            layout.table.require_legible(layout.table.header or ())
         raise ValueError(
             f"{samples} and {standards} name no peak in common: "
             "each needs the peaks' names in its header, or in a column"
@@ -72,7 +72,7 @@ def read_samples_and_standards(
     only_pcbs = has_pcbs and all(congeners(peak, bare=True) for peak in profiles.peaks)
     measured = first.read(shared, only_pcbs=only_pcbs)
     for layout, results in (first, measured), (second, profiles):
-        layout.table.quoted("".join([*results.samples, *results.peaks]))
+        layout.table.require_legible([*results.samples, *results.peaks])
     spelling = {_peak_key(peak): peak for peak in measured.peaks}
     peaks = [spelling.get(_peak_key(peak), peak) for peak in profiles.peaks]
     largest = np.fmax.reduce(profiles.values, axis=1, keepdims=True, initial=0.0)

@@ -15,6 +15,7 @@ import numpy as np
 
 from leastwise._types import FloatArray
 from leastwise.io.replacing import naming, replace_file
+from leastwise.io.text import UNDECODED
 
 Row: TypeAlias = Mapping[str, Any]
 
@@ -24,7 +25,7 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
 class NumberRows(Sequence[Row]):
-    """Rows that are held as one array of numbers, and so are written ten times as fast."""
+    """Rows that are held as one array of numbers, which is far quicker to write."""
 
     def __init__(self, names: Sequence[str], values: FloatArray) -> None:
         self.names, self.values = names, values
@@ -38,7 +39,7 @@ class NumberRows(Sequence[Row]):
 
 def legible_name(name: str) -> str:
     r"""Spell the bytes of a file's name that are no text as ``\xc1``, so that names stay apart."""
-    return re.sub("[\udc80-\udcff]", lambda byte: f"\\x{ord(byte[0]) & 255:x}", name)
+    return UNDECODED.sub(lambda byte: f"\\x{ord(byte[0]) & 255:x}", name)
 
 
 def to_json(value: object) -> str:
@@ -63,8 +64,16 @@ def json_rows(stream: TextIO) -> Iterator[Callable[[Row], None]]:
         print("\n]", file=stream, flush=True)
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def column_names(rows: Sequence[Row]) -> Sequence[str]:
+    """Return every name that some row has, in the order of first use."""
+    if isinstance(rows, NumberRows):
+        return rows.names
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def write_csv(path: Path, rows: Sequence[Row]) -> None:
     """Write rows of scalars, and replace an older file only with all of them."""
+    columns = column_names(rows)
     if isinstance(rows, NumberRows) and np.isfinite(rows.values).all():
         blocks = (rows.values[at : at + _BLOCK].tolist() for at in range(0, len(rows), _BLOCK))
         # A JSON array of arrays is CSV but for its brackets.

@@ -126,10 +126,14 @@ class Table:
         # That byte is the micro sign in every Latin code page.
         return unit.replace("\udcb5", "µ") or None
 
-    def quoted(self, text: str) -> str:
-        """Quote a cell for a message or a result, unless its encoding is not known."""
-        if not is_legible(text):
+    def require_legible(self, texts: Iterable[str]) -> None:
+        """Stop at a name whose encoding is not known."""
+        if not all(map(is_legible, texts)):
             raise ValueError(_not_utf8(self.path))
+
+    def quoted(self, text: str) -> str:
+        """Quote a cell for a message, if it is legible."""
+        self.require_legible([text])
         return repr(text)
 
     def labels(self, column: int) -> list[str]:
@@ -138,7 +142,7 @@ class Table:
         labels = [cell.strip() for cell in self.columns[column]]
         if "" in labels:
             raise ValueError(f"{self.place(labels.index(''), column)}: the cell is empty")
-        self.quoted("".join(set(labels)))
+        self.require_legible(set(labels))
         return labels
 
     def refuse_faults(self, columns: Iterable[int]) -> None:

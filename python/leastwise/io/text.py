@@ -13,7 +13,8 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-_UNREAD = re.compile("[\0\udc80-\udcff]")
+UNDECODED = re.compile("[\udc80-\udcff]")
+"""A byte that is no UTF-8, as `read_text` and the names of files keep it."""
 
 
 def read_text(path: FilePath, encoding: str | None = None) -> str:
@@ -33,4 +34,4 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
 
 def is_legible(text: str) -> bool:
     """Tell whether all of a text was decoded."""
-    return "\0" not in text if text.isascii() else _UNREAD.search(text) is None
+    return "\0" not in text and (text.isascii() or UNDECODED.search(text) is None)
